@@ -1,0 +1,86 @@
+package call
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+
+	"glovebox/internal/config"
+	"glovebox/internal/policy"
+	"glovebox/internal/refs"
+	"glovebox/internal/store"
+	"glovebox/internal/workspace"
+)
+
+// Env is what calls share for the life of a process. It is safe for concurrent use.
+type Env struct {
+	Config    *config.Config
+	Policy    policy.Policy
+	Workspace *workspace.Workspace
+	DB        *sql.DB
+	Refs      *refs.Registry
+
+	// InInbox is set when the starting directory was unfit to be the workspace.
+	InInbox bool
+}
+
+// Options say how a front door was started.
+type Options struct {
+	Workspace string // "" for the current directory
+	ForAgents bool   // serve or call: an unfit current directory is not taken unasked
+	Policy    policy.Policy
+
+	// RefSources adds the kinds of ref that need an engine to open.
+	RefSources func(*Env) map[string]refs.Source
+}
+
+// Open opens the store and the workspace.
+func Open(ctx context.Context, cfg *config.Config, o Options) (*Env, error) {
+	if err := o.Policy.Validate(); err != nil {
+		return nil, err
+	}
+	db, err := store.Open(ctx, cfg.StateDir)
+	if err != nil {
+		return nil, err
+	}
+	env := &Env{Config: cfg, Policy: o.Policy, DB: db}
+	if err := env.openWorkspace(o); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	var sources map[string]refs.Source
+	if o.RefSources != nil {
+		sources = o.RefSources(env)
+	}
+	env.Refs = refs.New(db, cfg.StateDir, sources)
+	return env, nil
+}
+
+func (e *Env) openWorkspace(o Options) (err error) {
+	around := workspace.Options{Evidence: e.Config.EvidenceRoots, Protected: e.Config.Protected}
+	if o.Workspace != "" {
+		e.Workspace, err = workspace.Open(o.Workspace, around)
+		return err
+	}
+	home, _ := os.UserHomeDir() // with no home there is none to avoid
+	if dir, err := os.Getwd(); err == nil && (!o.ForAgents || !workspace.Unfit(dir, home)) {
+		if e.Workspace, err = workspace.Open(dir, around); err == nil {
+			return nil
+		}
+	}
+	if err := os.MkdirAll(e.Config.Inbox(), 0o700); err != nil {
+		return fmt.Errorf("create the inbox: %w", err)
+	}
+	e.InInbox = true
+	e.Workspace, err = workspace.Open(e.Config.Inbox(), around)
+	return err
+}
+
+// Project reads the workspace's own settings as they are now.
+func (e *Env) Project() config.Project { return e.Config.LoadProject(e.Workspace.OpenFile) }
+
+// Close releases everything that e holds.
+func (e *Env) Close() error {
+	return errors.Join(e.Workspace.Close(), e.DB.Close())
+}

@@ -1,0 +1,108 @@
+package call
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"glovebox/internal/audit"
+	"glovebox/internal/hint"
+	"glovebox/internal/policy"
+	"glovebox/internal/refs"
+	"glovebox/internal/results"
+	"glovebox/internal/secrets"
+	"glovebox/internal/store"
+	"glovebox/internal/workspace"
+)
+
+// record is one call's presence in the audit log.
+type record struct {
+	db      *sql.DB
+	entry   audit.Entry
+	owner   string
+	began   time.Time
+	secrets []string
+}
+
+func (e *Env) newRecord(req Request, tool string, args []byte) *record {
+	known := e.Config.Secrets()
+	masked, found := secrets.JSON(args, known...)
+	return &record{
+		db:      e.DB,
+		entry:   audit.Entry{Caller: clip(req.Caller.Name, 200), Case: clip(req.Case, 200), Tool: clip(tool, 200), Arguments: masked},
+		owner:   req.Caller.Owner,
+		began:   time.Now(),
+		secrets: append(known, found...),
+	}
+}
+
+// note adds an entry with no result. The call's later entries point back to the first.
+func (r *record) note(ctx context.Context, outcome string) error {
+	return r.write(ctx, outcome, nil)
+}
+
+// fail records err and returns it.
+func (r *record) fail(ctx context.Context, outcome string, err error) error {
+	r.entry.Error = clip(secrets.Text(err.Error(), r.secrets...), 2000)
+	if auditErr := r.write(ctx, outcome, nil); auditErr != nil {
+		return fmt.Errorf("%w; and %w", err, auditErr)
+	}
+	return err
+}
+
+// finish completes reply from the tool's own fields, and stores it with its entry.
+func (r *record) finish(ctx context.Context, reply *Reply, fields []byte) error {
+	return r.write(ctx, string(reply.Status), func(ctx context.Context, tx *sql.Tx, e *audit.Entry) (err error) {
+		reply.AuditID = e.ID
+		if reply.JSON, err = join(&reply.Meta, fields); err != nil {
+			return err
+		}
+		e.Result = audit.Sum(reply.JSON)
+		reply.stored = &results.Result{AuditID: e.ID, Tool: e.Tool, Owner: r.owner, Case: e.Case, Time: e.Time, Body: reply.JSON}
+		return results.Save(ctx, tx, reply.stored)
+	})
+}
+
+// write appends an entry, after letting with add to it in the same transaction.
+func (r *record) write(ctx context.Context, outcome string, with func(context.Context, *sql.Tx, *audit.Entry) error) error {
+	ctx = context.WithoutCancel(ctx) // a cancelled call is recorded too
+	e := r.entry
+	e.Outcome, e.DurationMS = outcome, time.Since(r.began).Milliseconds()
+	err := store.Tx(ctx, r.db, func(tx *sql.Tx) error {
+		e.Time = time.Now().UTC().Truncate(time.Millisecond)
+		if err := audit.Next(ctx, tx, &e); err != nil {
+			return err
+		}
+		if with != nil {
+			if err := with(ctx, tx, &e); err != nil {
+				return err
+			}
+		}
+		return audit.Append(ctx, tx, e)
+	})
+	if err != nil {
+		return hint.Errorf("check that the state directory is writable and its disk has room",
+			"the call (%s) could not be written to the audit log: %w", outcome, err)
+	}
+	if r.entry.Follows == 0 {
+		r.entry.Follows = e.ID
+	}
+	return nil
+}
+
+// outcomeOf tells a refusal and a cancellation from a failure.
+func outcomeOf(ctx context.Context, err error) string {
+	for _, refusal := range []error{policy.ErrDenied, workspace.ErrOutside, workspace.ErrProtected, refs.ErrCredentials} {
+		if errors.Is(err, refusal) {
+			return audit.Refused
+		}
+	}
+	if ctx.Err() != nil {
+		return audit.Cancelled
+	}
+	return audit.Failed
+}
+
+func clip(s string, n int) string { return s[:min(len(s), n)] }
