@@ -86,6 +86,7 @@ func (a *app) commands() []group {
 		}},
 		{"Set-up", []*cobra.Command{
 			a.doctorCommand(),
+			a.installCommand(),
 			a.versionCommand(),
 		}},
 	}
