@@ -20,8 +20,10 @@ import (
 
 // Outcomes that are not a result's status.
 const (
-	Started   = "started" // a call that changes something is about to run
-	Paged     = "paged"   // a further page of a stored result was read
+	Started   = "started"   // a call that changes something is about to run
+	Paged     = "paged"     // a further page of a stored result was read
+	Requested = "requested" // a plan was filed for approval
+	Rejected  = "rejected"
 	Refused   = "refused"
 	Failed    = "failed"
 	Cancelled = "cancelled"
@@ -37,6 +39,7 @@ type Entry struct {
 	Arguments  json.RawMessage `json:"arguments,omitempty"`
 	Outcome    string          `json:"outcome"`
 	Error      string          `json:"error,omitempty"`
+	Plan       []string        `json:"plan,omitempty"`
 	Approver   string          `json:"approver,omitempty"`
 	Follows    int64           `json:"follows,omitempty"` // the earlier entry of the same call
 	DurationMS int64           `json:"duration_ms"`

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"glovebox/internal/config"
 )
@@ -26,6 +27,11 @@ type Request struct {
 	Case   string // used unless the arguments name one
 	Paged  bool   // keep the reply within one MCP message
 
+	// Patience is how long to wait before the call becomes a job. Zero waits for ever.
+	Patience time.Duration
+	// Approval is set when a person is answering an agent's request.
+	Approval *Approval
+
 	// OnProgress and OnItem may be nil. They are never called concurrently.
 	OnProgress func(Progress)
 	OnItem     func(any) // a finished piece of the result, for streaming
@@ -35,6 +41,13 @@ type Request struct {
 type Progress struct {
 	Done, Total int64
 	Message     string
+}
+
+func (p Progress) String() string {
+	if p.Total > 0 {
+		return fmt.Sprintf("%.200s (%d of %d)", p.Message, p.Done, p.Total)
+	}
+	return fmt.Sprintf("%.200s", p.Message)
 }
 
 // Call is a handler's view of one call. Its methods are safe for concurrent use.
@@ -47,6 +60,8 @@ type Call struct {
 	request  Request
 	meta     Meta
 	negative bool
+	progress Progress
+	record   *record
 }
 
 // Warn adds a warning that leaves the result complete. The message gives the cause and
@@ -87,6 +102,7 @@ func (c *Call) RanIn(info SandboxInfo) {
 func (c *Call) Progress(p Progress) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.progress = p
 	if c.request.OnProgress != nil {
 		c.request.OnProgress(p)
 	}

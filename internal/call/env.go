@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"time"
 
 	"glovebox/internal/config"
+	"glovebox/internal/jobs"
 	"glovebox/internal/policy"
 	"glovebox/internal/refs"
 	"glovebox/internal/store"
@@ -21,9 +24,12 @@ type Env struct {
 	Workspace *workspace.Workspace
 	DB        *sql.DB
 	Refs      *refs.Registry
+	Jobs      *jobs.Table
 
 	// InInbox is set when the starting directory was unfit to be the workspace.
 	InInbox bool
+
+	background *background
 }
 
 // Options say how a front door was started.
@@ -45,7 +51,8 @@ func Open(ctx context.Context, cfg *config.Config, o Options) (*Env, error) {
 	if err != nil {
 		return nil, err
 	}
-	env := &Env{Config: cfg, Policy: o.Policy, DB: db}
+	env := &Env{Config: cfg, Policy: o.Policy, DB: db, background: newBackground()}
+	env.Jobs = jobs.New(db, filepath.Join(cfg.StateDir, "jobs"), time.Now)
 	if err := env.openWorkspace(o); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -82,5 +89,6 @@ func (e *Env) Project() config.Project { return e.Config.LoadProject(e.Workspace
 
 // Close releases everything that e holds.
 func (e *Env) Close() error {
+	e.background.stop()
 	return errors.Join(e.Workspace.Close(), e.DB.Close())
 }

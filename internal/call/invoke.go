@@ -47,7 +47,7 @@ func (e *Env) invoke(ctx context.Context, req Request, t Any, args []byte, bind 
 	if err != nil {
 		return nil, rec.fail(ctx, audit.Refused, err)
 	}
-	reply, err := e.perform(ctx, e.newCall(req, about, common.Case), rec, about, run)
+	reply, err := e.newCall(req, about, rec).perform(ctx, about, run)
 	if err == nil && req.Paged {
 		reply.JSON, err = results.FirstPage(ctx, e.DB, reply.stored)
 	}
@@ -87,8 +87,8 @@ func checkCase(name string) error {
 	return nil
 }
 
-func (e *Env) newCall(req Request, about Description, caseName string) *Call {
-	c := &Call{Env: e, Caller: req.Caller, Case: caseName, request: req, meta: Meta{Status: Complete}}
+func (e *Env) newCall(req Request, about Description, rec *record) *Call {
+	c := &Call{Env: e, Caller: req.Caller, Case: rec.entry.Case, request: req, record: rec, meta: Meta{Status: Complete}}
 	if about.Untrusted {
 		c.meta.Untrusted = UntrustedNotice
 	}
@@ -99,19 +99,31 @@ func (e *Env) newCall(req Request, about Description, caseName string) *Call {
 }
 
 // perform runs the work and records its outcome.
-func (e *Env) perform(ctx context.Context, c *Call, rec *record, about Description, run work) (*Reply, error) {
-	// A change must leave a trace even if the process dies while making it.
-	if about.Traits.Effect == policy.Destructive {
-		if err := rec.note(ctx, audit.Started); err != nil {
+func (c *Call) perform(ctx context.Context, about Description, run work) (*Reply, error) {
+	// A change must leave a trace even if the process dies while making it. A gated tool
+	// leaves its trace in Authorize.
+	if about.Traits.Effect == policy.Destructive && !about.Traits.Gated {
+		if err := c.record.note(ctx, audit.Started); err != nil {
 			return nil, err
 		}
 	}
+	if c.request.Patience > 0 {
+		return c.performPatiently(ctx, run)
+	}
 	fields, err := guarded(ctx, c, run)
+	return c.conclude(ctx, fields, err)
+}
+
+// conclude records what the handler returned, and makes the reply.
+func (c *Call) conclude(ctx context.Context, fields []byte, err error) (*Reply, error) {
+	if errors.Is(err, errPending) {
+		fields, err = nil, nil
+	}
 	if err != nil {
-		return nil, rec.fail(ctx, outcomeOf(ctx, err), err)
+		return nil, c.record.fail(ctx, outcomeOf(ctx, err), err)
 	}
 	reply := &Reply{Meta: c.meta, Negative: c.negative}
-	return reply, rec.finish(ctx, reply, fields)
+	return reply, c.record.finish(ctx, reply, fields)
 }
 
 // guarded turns a handler's panic into an error, so that it is audited and costs one

@@ -2,6 +2,7 @@ package call
 
 import (
 	"slices"
+	"time"
 
 	"glovebox/internal/escape"
 	"glovebox/internal/results"
@@ -13,8 +14,10 @@ type Status string
 
 // The statuses.
 const (
-	Complete   Status = "complete"
-	Incomplete Status = "incomplete" // something was not seen; the warnings say what
+	Complete        Status = "complete"
+	Incomplete      Status = "incomplete" // something was not seen; the warnings say what
+	Running         Status = "running"
+	PendingApproval Status = "pending_approval"
 )
 
 // UntrustedNotice heads every result that quotes a sample, a log or a repository.
@@ -27,6 +30,14 @@ type Meta struct {
 	Warnings  []Warning    `json:"warnings"`
 	AuditID   int64        `json:"audit_id"`
 	Sandbox   *SandboxInfo `json:"sandbox,omitempty"`
+
+	JobID string `json:"job_id,omitempty"`
+
+	ApprovalID      string    `json:"approval_id,omitempty"`
+	Plan            []string  `json:"plan,omitempty"`
+	ApproveCommand  string    `json:"approve_command,omitempty"`
+	ApprovalExpires time.Time `json:"approval_expires_at,omitzero"`
+	ApprovedBy      string    `json:"approved_by,omitempty"`
 }
 
 // Warning gives a cause and a next step. Code is stable; Message is not.

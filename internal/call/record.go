@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"glovebox/internal/audit"
@@ -19,8 +20,11 @@ import (
 
 // record is one call's presence in the audit log.
 type record struct {
+	mu    sync.Mutex // a handler may add an entry while its call is becoming a job
+	entry audit.Entry
+
 	db      *sql.DB
-	entry   audit.Entry
+	tool    string
 	owner   string
 	began   time.Time
 	secrets []string
@@ -28,10 +32,19 @@ type record struct {
 
 func (e *Env) newRecord(req Request, tool string, args []byte) *record {
 	known := e.Config.Secrets()
-	masked, found := secrets.JSON(args, known...)
+	var masked []byte
+	var found []string
+	if len(args) > 0 {
+		masked, found = secrets.JSON(args, known...)
+	}
+	entry := audit.Entry{Caller: clip(req.Caller.Name, 200), Case: clip(req.Case, 200), Tool: clip(tool, 200), Arguments: masked}
+	if req.Approval != nil {
+		entry.Follows = req.Approval.Follows
+	}
 	return &record{
 		db:      e.DB,
-		entry:   audit.Entry{Caller: clip(req.Caller.Name, 200), Case: clip(req.Case, 200), Tool: clip(tool, 200), Arguments: masked},
+		entry:   entry,
+		tool:    entry.Tool,
 		owner:   req.Caller.Owner,
 		began:   time.Now(),
 		secrets: append(known, found...),
@@ -41,6 +54,27 @@ func (e *Env) newRecord(req Request, tool string, args []byte) *record {
 // note adds an entry with no result. The call's later entries point back to the first.
 func (r *record) note(ctx context.Context, outcome string) error {
 	return r.write(ctx, outcome, nil)
+}
+
+// planned is note with the steps of a plan. It returns the entry's id.
+func (r *record) planned(ctx context.Context, outcome string, steps []string) (id int64, err error) {
+	err = r.write(ctx, outcome, func(_ context.Context, _ *sql.Tx, e *audit.Entry) error {
+		for _, step := range steps {
+			e.Plan = append(e.Plan, clip(secrets.Text(step, r.secrets...), 2000))
+		}
+		id = e.ID
+		return nil
+	})
+	return id, err
+}
+
+// start records that a plan is about to be carried out, and on whose word.
+func (r *record) start(ctx context.Context, steps []string, approver string) error {
+	r.mu.Lock()
+	r.entry.Approver = approver
+	r.mu.Unlock()
+	_, err := r.planned(ctx, audit.Started, steps)
+	return err
 }
 
 // fail records err and returns it.
@@ -68,6 +102,8 @@ func (r *record) finish(ctx context.Context, reply *Reply, fields []byte) error 
 // write appends an entry, after letting with add to it in the same transaction.
 func (r *record) write(ctx context.Context, outcome string, with func(context.Context, *sql.Tx, *audit.Entry) error) error {
 	ctx = context.WithoutCancel(ctx) // a cancelled call is recorded too
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	e := r.entry
 	e.Outcome, e.DurationMS = outcome, time.Since(r.began).Milliseconds()
 	err := store.Tx(ctx, r.db, func(tx *sql.Tx) error {

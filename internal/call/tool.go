@@ -72,11 +72,16 @@ func (*Tool[In, Out]) InputSchema() *schema.Schema {
 
 // OutputSchema describes any reply. Only [Meta] has required fields, because a later
 // page, a running job and a pending approval each lack some of Out.
-func (*Tool[In, Out]) OutputSchema() *schema.Schema {
+func (t *Tool[In, Out]) OutputSchema() *schema.Schema {
 	s := schema.For[Meta]()
 	s.Properties = append(s.Properties, schema.For[paging]().Properties...)
 	out := schema.For[Out]()
 	relax(out)
+	for _, p := range out.Properties {
+		if s.Properties.Get(p.Name) != nil {
+			panic(fmt.Sprintf("call: the result of %s has a field %q of its own", t.Name, p.Name))
+		}
+	}
 	s.Properties = append(s.Properties, out.Properties...)
 	return s
 }

@@ -34,7 +34,7 @@ evidence roots. The result is JSON. With "-" the arguments come from standard in
 			return a.call(cmd.Context(), p, args[0], bytes.TrimPrefix(arguments, []byte("\ufeff")))
 		},
 	}
-	policyFlags(cmd, &p)
+	a.policyFlags(cmd, &p)
 	return cmd
 }
 

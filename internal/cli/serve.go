@@ -3,38 +3,43 @@ package cli
 import (
 	"context"
 	"log/slog"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"glovebox/internal/call"
+	"glovebox/internal/config"
 	"glovebox/internal/policy"
 	"glovebox/internal/server"
 )
 
 func (a *app) serveCommand() *cobra.Command {
 	var p policy.Policy
+	patience := config.Duration(45 * time.Second)
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve MCP on standard input and output",
 		Long: `Serve MCP on standard input and output. An MCP client starts this command;
 "glovebox install" writes the client's configuration.`,
 		Args: arity(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), p) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), p, time.Duration(patience)) },
 	}
 	cmd.Flags().Bool("stdio", true, "use standard input and output")
-	policyFlags(cmd, &p)
+	cmd.Flags().Var(&patience, "job-after", "answer a call that is still at work after this long with a job's id; 0 never does")
+	a.policyFlags(cmd, &p)
 	return cmd
 }
 
 // policyFlags are shared by the commands that stand in for an agent.
-func policyFlags(cmd *cobra.Command, p *policy.Policy) {
+func (a *app) policyFlags(cmd *cobra.Command, p *policy.Policy) {
 	f := cmd.Flags()
 	f.StringSliceVar(&p.Toolsets, "toolsets", nil, "offer only these `SETS`: respond, code (default: both)")
 	f.BoolVar(&p.ReadOnly, "read-only", false, "offer no tool that changes anything")
 	f.BoolVar(&p.NoNetwork, "no-network", false, "offer no tool that reaches another machine")
+	f.StringVar(&a.flags.Containment, "containment", "", "the `RULE` for an agent's request to contain: approve (default), allow or deny")
 }
 
-func (a *app) serve(ctx context.Context, p policy.Policy) error {
+func (a *app) serve(ctx context.Context, p policy.Policy, patience time.Duration) error {
 	protocol, err := server.TakeStdout()
 	if err != nil {
 		return err
@@ -53,7 +58,9 @@ func (a *app) serve(ctx context.Context, p policy.Policy) error {
 	a.announceInbox(env)
 	slog.Info("serving MCP on stdio", "workspace", env.Workspace.Dir(), "state", env.Config.StateDir)
 
-	s, err := server.New(env, a.agent("mcp"))
+	base := a.agent("mcp")
+	base.Patience = patience
+	s, err := server.New(env, base)
 	if err != nil {
 		return err
 	}

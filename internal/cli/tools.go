@@ -38,7 +38,7 @@ func (a *app) toolsCommand() *cobra.Command {
 			return a.showTools([]call.Any{tool}, drawTool)
 		},
 	}
-	policyFlags(cmd, &p)
+	a.policyFlags(cmd, &p)
 	return cmd
 }
 

@@ -34,14 +34,16 @@ type Operator struct {
 	EvidenceRoots              []string `json:"evidence_roots,omitempty"`
 	AllowWeakerProjectSettings bool     `json:"allow_weaker_project_settings,omitempty"`
 
-	Sandbox Sandbox `json:"sandbox,omitzero"`
+	Sandbox     Sandbox     `json:"sandbox,omitzero"`
+	Containment Containment `json:"containment,omitzero"`
 }
 
 // Flags are the command line's part. Empty fields were not given.
 type Flags struct {
-	File     string
-	StateDir string
-	Sandbox  string
+	File        string
+	StateDir    string
+	Sandbox     string
+	Containment string
 }
 
 // Getenv reads the environment, as [os.Getenv] does.
@@ -66,6 +68,7 @@ func Load(flags Flags, getenv Getenv) (*Config, error) {
 	}
 	return c, errors.Join(
 		c.Sandbox.override(flags, getenv),
+		c.Containment.override(flags),
 	)
 }
 
@@ -73,7 +76,8 @@ func defaults() Operator {
 	return Operator{
 		AllowWeakerProjectSettings: true,
 
-		Sandbox: defaultSandbox(),
+		Sandbox:     defaultSandbox(),
+		Containment: defaultContainment(),
 	}
 }
 

@@ -35,7 +35,18 @@ type Traits struct {
 	Effect     Effect
 	Idempotent bool // a repeated call changes nothing more
 	Network    bool // reaches another machine
+	Gated      bool // its handler asks for authority before every change, so it may wait for a person
 }
+
+// Rule is what becomes of an agent's request for a gated action.
+type Rule string
+
+// The rules.
+const (
+	Approve Rule = "approve" // it waits for a person
+	Allow   Rule = "allow"
+	Deny    Rule = "deny"
+)
 
 // Policy is what the operator allows agents.
 type Policy struct {

@@ -120,7 +120,7 @@ func (d *decoder) array(s *Schema, path string, raw json.RawMessage) (json.RawMe
 
 func coerceString(s *Schema, path string, raw json.RawMessage) (json.RawMessage, error) {
 	if raw[0] == '{' || raw[0] == '[' || string(raw) == "null" {
-		return nil, mismatch(path, "a string", raw)
+		return nil, fmt.Errorf("%s must be a string", path) // not quoted: it may be a password
 	}
 	text := unquote(raw)
 	if s.Enum != nil {

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -62,11 +61,8 @@ func (s *Server) startProgress(ctx context.Context, token mcp.ProgressToken) *pr
 func (p *progress) report(now call.Progress) { p.latest.Store(&now) }
 
 func describe(p *call.Progress) string {
-	switch {
-	case p == nil:
+	if p == nil {
 		return "working"
-	case p.Total > 0:
-		return fmt.Sprintf("%.200s (%d of %d)", escape.Line(p.Message), p.Done, p.Total)
 	}
-	return fmt.Sprintf("%.200s", escape.Line(p.Message))
+	return escape.Line(p.String())
 }

@@ -16,7 +16,9 @@ import (
 
 // All lists the tools that agents can be offered.
 func All() []call.Any {
-	return []call.Any{}
+	return []call.Any{
+		ManageJob,
+	}
 }
 
 // Offered lists the tools that p lets an agent see.
