@@ -4,9 +4,11 @@ package main
 import (
 	"os"
 
+	"glovebox/engines/triage"
 	"glovebox/internal/cli"
 )
 
 func main() {
+	triage.RunWorker()
 	os.Exit(cli.Main())
 }

@@ -75,7 +75,9 @@ func Main() int {
 // commands lists every command, by the group that help shows it in.
 func (a *app) commands() []group {
 	return []group{
-		{"Examine", []*cobra.Command{}},
+		{"Examine", []*cobra.Command{
+			a.triageCommand(),
+		}},
 		{"Agents", []*cobra.Command{
 			a.serveCommand(),
 			a.toolsCommand(),

@@ -41,6 +41,7 @@ func Examine(ctx context.Context, env *call.Env) Report {
 	checks := slices.Concat(
 		configuration(env),
 		state(ctx, env),
+		triageWorker(ctx),
 	)
 	return Report{Healthy: !slices.ContainsFunc(checks, func(c Check) bool { return c.State == Failed }), Checks: checks}
 }
