@@ -12,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/BurntSushi/toml"
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -65,7 +64,7 @@ func readText(r io.Reader) ([]byte, error) {
 	if len(raw) > maxFileSize {
 		return nil, fmt.Errorf("larger than the limit of %d KiB", maxFileSize>>10)
 	}
-	var unmarked encoding.Encoding = unicode.UTF8
+	unmarked := unicode.UTF8
 	switch {
 	case len(raw) > 1 && raw[1] == 0:
 		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)

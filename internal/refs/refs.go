@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"strings"
 	"time"
@@ -62,9 +63,7 @@ type Registry struct {
 // made in the scratch folder.
 func New(db *sql.DB, scratch string, sources map[string]Source) *Registry {
 	r := &Registry{db: db, scratch: scratch, sources: map[string]Source{KindFile: openFile}}
-	for kind, source := range sources {
-		r.sources[kind] = source
-	}
+	maps.Copy(r.sources, sources)
 	return r
 }
 

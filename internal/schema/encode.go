@@ -24,7 +24,7 @@ func fill(v reflect.Value) {
 	case reflect.Pointer, reflect.Interface:
 		fill(v.Elem())
 	case reflect.Struct:
-		for i := range v.NumField() {
+		for i := range v.NumField() { //nolint:modernize // Fields builds a StructField for each, at several times the cost
 			fill(v.Field(i))
 		}
 	case reflect.Map:

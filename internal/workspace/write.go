@@ -63,7 +63,9 @@ func (w *Workspace) CheckWrite(real string) error {
 		return protectedError(real)
 	}
 	for _, e := range w.evidence {
-		if root := realPath(e.given); Under(root, real) && !(Under(root, w.home.real) && Under(w.home.real, real)) {
+		root := realPath(e.given)
+		carvedOut := Under(root, w.home.real) && Under(w.home.real, real) // the workspace lies in this root
+		if Under(root, real) && !carvedOut {
 			return readOnlyError(real, root)
 		}
 	}
