@@ -6,9 +6,11 @@ import (
 
 	"glovebox/engines/triage"
 	"glovebox/internal/cli"
+	"glovebox/sandbox"
 )
 
 func main() {
 	triage.RunWorker()
+	sandbox.Init()
 	os.Exit(cli.Main())
 }

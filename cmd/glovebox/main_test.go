@@ -35,6 +35,9 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits,
 			"needs": needs,
+			"needs-sandbox": func(ts *testscript.TestScript, _ bool, _ []string) {
+				testenv.Namespaces(ts.Value(scriptTest{}).(testing.TB))
+			},
 		},
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"glovebox/internal/jobs"
 	"glovebox/internal/policy"
 	"glovebox/internal/refs"
+	"glovebox/internal/sandboxes"
 	"glovebox/internal/store"
 	"glovebox/internal/workspace"
 )
@@ -24,6 +25,7 @@ type Env struct {
 	Workspace *workspace.Workspace
 	DB        *sql.DB
 	Refs      *refs.Registry
+	Sandboxes *sandboxes.Set
 	Jobs      *jobs.Table
 
 	// InInbox is set when the starting directory was unfit to be the workspace.
@@ -60,6 +62,7 @@ func Open(ctx context.Context, cfg *config.Config, o Options) (*Env, error) {
 	if o.RefSources != nil {
 		sources = o.RefSources(env)
 	}
+	env.Sandboxes = sandboxes.New(cfg)
 	env.Refs = refs.New(db, cfg.StateDir, sources)
 	return env, nil
 }
@@ -90,5 +93,5 @@ func (e *Env) Project() config.Project { return e.Config.LoadProject(e.Workspace
 // Close releases everything that e holds.
 func (e *Env) Close() error {
 	e.background.stop()
-	return errors.Join(e.Workspace.Close(), e.DB.Close())
+	return errors.Join(e.Sandboxes.Close(), e.Workspace.Close(), e.DB.Close())
 }

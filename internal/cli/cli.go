@@ -77,6 +77,7 @@ func (a *app) commands() []group {
 	return []group{
 		{"Examine", []*cobra.Command{
 			a.triageCommand(),
+			a.runCommand(),
 		}},
 		{"Agents", []*cobra.Command{
 			a.serveCommand(),

@@ -56,6 +56,7 @@ func (a *app) serve(ctx context.Context, p policy.Policy, patience time.Duration
 		slog.Warn(message)
 	}
 	a.announceInbox(env)
+	env.Sandboxes.Serve(ctx)
 	slog.Info("serving MCP on stdio", "workspace", env.Workspace.Dir(), "state", env.Config.StateDir)
 
 	base := a.agent("mcp")

@@ -42,6 +42,7 @@ func Examine(ctx context.Context, env *call.Env) Report {
 		configuration(env),
 		state(ctx, env),
 		triageWorker(ctx),
+		sandboxAndTools(ctx, env),
 	)
 	return Report{Healthy: !slices.ContainsFunc(checks, func(c Check) bool { return c.State == Failed }), Checks: checks}
 }

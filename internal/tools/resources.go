@@ -16,5 +16,7 @@ type Resource struct {
 
 // Resources lists every resource.
 func Resources() []Resource {
-	return []Resource{}
+	return []Resource{
+		toolIndex,
+	}
 }

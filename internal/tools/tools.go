@@ -18,6 +18,7 @@ import (
 func All() []call.Any {
 	return []call.Any{
 		Triage,
+		RunDiagnostic,
 		ManageJob,
 	}
 }

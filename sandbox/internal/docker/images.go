@@ -64,9 +64,19 @@ func (b *Backend) ImportRoot(ctx context.Context, name string, root io.Reader) e
 	return follow(reply, func(string) {})
 }
 
+// Build says what to build.
+type Build struct {
+	Name, Network string
+	Args, Labels  map[string]string
+}
+
 // Build builds the Dockerfile in a tar of files, and passes each line of the log to say.
-func (b *Backend) Build(ctx context.Context, files io.Reader, options build.ImageBuildOptions, say func(string)) error {
-	options.Remove, options.ForceRemove = true, true
+func (b *Backend) Build(ctx context.Context, files io.Reader, what Build, say func(string)) error {
+	options := build.ImageBuildOptions{Tags: []string{what.Name}, Labels: what.Labels, NetworkMode: what.Network,
+		BuildArgs: map[string]*string{}, Remove: true, ForceRemove: true}
+	for name, value := range what.Args {
+		options.BuildArgs[name] = &value
+	}
 	reply, err := b.api.ImageBuild(ctx, files, options)
 	if err != nil {
 		return err
