@@ -89,6 +89,7 @@ func (a *app) commands() []group {
 		}},
 		{"Set-up", []*cobra.Command{
 			a.doctorCommand(),
+			a.imageCommand(),
 			a.installCommand(),
 			a.versionCommand(),
 		}},
