@@ -58,6 +58,8 @@ type Sandbox struct {
 	gate     *gate
 	pool     *pool
 	making   sync.Mutex // the host image
+
+	closeOnce func() error
 }
 
 // Init does not return in a process that is a container's first. In any other it does nothing.
@@ -110,7 +112,7 @@ func Open(ctx context.Context, o Options) (*Sandbox, error) {
 	if s.backend, err = s.connect(ctx); err != nil {
 		return nil, err
 	}
-	s.pool = newPool(s.start, o.Warm)
+	s.pool, s.closeOnce = newPool(s.start, o.Warm), sync.OnceValue(s.close)
 	if engine, ok := s.backend.(box.Engine); ok {
 		if err := os.MkdirAll(s.runDir, 0o700); err != nil {
 			return nil, errors.Join(err, s.backend.Close())
@@ -140,7 +142,9 @@ func (s *Sandbox) connect(ctx context.Context) (box.Backend, error) {
 func (s *Sandbox) Backend() (name, version string) { return s.name, s.backend.Version() }
 
 // Close returns when every container is removed. No job may be running.
-func (s *Sandbox) Close() error {
+func (s *Sandbox) Close() error { return s.closeOnce() }
+
+func (s *Sandbox) close() error {
 	err := s.pool.close()
 	if err == nil {
 		err = os.RemoveAll(s.runDir)

@@ -26,7 +26,8 @@ var r2Form = sync.OnceValue(func() *regexp.Regexp {
 func r2Options(options, words []string) ([]string, error) {
 	var script strings.Builder
 	for i, word := range words {
-		if head, _, _ := strings.Cut(word, " "); i > 0 && words[i-1] != "@" && r2Allows(strings.TrimSuffix(head, ";")) {
+		head := word[:strings.IndexAny(word+" ", " ;@~")]
+		if i > 0 && words[i-1] != "@" && r2Allows(head) {
 			script.WriteString(";")
 		}
 		script.WriteString(" " + word)

@@ -78,6 +78,7 @@ func (a *app) commands() []group {
 		{"Examine", []*cobra.Command{
 			a.triageCommand(),
 			a.runCommand(),
+			a.testCommand(),
 		}},
 		{"Agents", []*cobra.Command{
 			a.serveCommand(),

@@ -17,7 +17,7 @@ func sandboxAndTools(ctx context.Context, env *call.Env) []Check {
 	if checks[0].State == Failed {
 		return checks // no tool can run, for the one reason
 	}
-	for _, tool := range env.Sandboxes.Index(ctx).Tools {
+	for _, tool := range env.Sandboxes.Index(ctx, env.Workspace.Dir()).Tools {
 		check := Check{Name: tool.Name, State: OK, Detail: tool.Where}
 		switch {
 		case tool.Available:

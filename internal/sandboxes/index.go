@@ -5,6 +5,7 @@ import (
 	"os/exec"
 
 	"glovebox/engines/diagnose"
+	"glovebox/engines/testrun"
 	"glovebox/internal/hint"
 	"glovebox/sandbox"
 )
@@ -28,8 +29,8 @@ type Tool struct {
 	Companion bool `json:"companion,omitempty"`
 }
 
-// Index looks for every tool. It runs none.
-func (s *Set) Index(ctx context.Context) Index {
+// Index looks for every tool. Toolchains are those that would test the workspace at this real path.
+func (s *Set) Index(ctx context.Context, workspace string) Index {
 	index := Index{Backend: s.Configured()}
 	box, err := s.Default(ctx)
 	if err == nil {
@@ -39,6 +40,9 @@ func (s *Set) Index(ctx context.Context) Index {
 	}
 	for _, name := range diagnose.Tools() {
 		index.Tools = append(index.Tools, index.entry(name, func() (string, error) { return diagnose.Locate(ctx, box, name) }))
+	}
+	for _, name := range testrun.Programs() {
+		index.Tools = append(index.Tools, index.entry(name, func() (string, error) { return s.Tests(box).Locate(ctx, name, workspace) }))
 	}
 	index.Tools = append(index.Tools, s.docker(ctx),
 		companion("semgrep", "pipx install semgrep", "semgrep"),

@@ -6,17 +6,19 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"sync"
 	"time"
 
+	"glovebox/engines/testrun"
 	"glovebox/internal/config"
 	"glovebox/sandbox"
 )
 
 // Set holds the back ends that a process has opened. It is safe for concurrent use.
 type Set struct {
-	config  config.Sandbox
+	config  *config.Config
 	options sandbox.Options
 	opening sync.WaitGroup
 
@@ -27,7 +29,7 @@ type Set struct {
 // New returns a Set that keeps no containers warm.
 func New(cfg *config.Config) *Set {
 	c := cfg.Sandbox
-	return &Set{config: c, open: map[string]*sandbox.Sandbox{}, options: sandbox.Options{
+	return &Set{config: cfg, open: map[string]*sandbox.Sandbox{}, options: sandbox.Options{
 		Backend: c.Backend, DockerHost: c.DockerHost, ContainerdAddress: c.ContainerdAddress,
 		Dir:    filepath.Join(cfg.CacheDir, "sandbox"),
 		NoHost: !c.HostImage, Concurrent: c.MaxConcurrent, Queue: c.MaxQueued,
@@ -37,7 +39,7 @@ func New(cfg *config.Config) *Set {
 // Serve is for a process that stays, before its first call. It turns the warm pool on,
 // and sweeps up if an earlier process was killed.
 func (s *Set) Serve(ctx context.Context) {
-	s.options.Warm = s.config.Warm
+	s.options.Warm = s.config.Sandbox.Warm
 	if s.options.NeedsSweep() {
 		s.opening.Go(func() {
 			if _, err := s.Default(ctx); err != nil {
@@ -82,7 +84,18 @@ func (s *Set) get(ctx context.Context, backend string) (*sandbox.Sandbox, error)
 
 // Limits are the operator's limits on a diagnostic tool.
 func (s *Set) Limits() sandbox.Limits {
-	return sandbox.Limits{Time: time.Duration(s.config.Timeout), Memory: s.config.MemoryMB << 20, CPUs: s.config.CPUs}
+	c := s.config.Sandbox
+	return sandbox.Limits{Time: time.Duration(c.Timeout), Memory: c.MemoryMB << 20, CPUs: c.CPUs}
+}
+
+// Tests returns the engine that runs tests on runner, as the operator has set it up.
+func (s *Set) Tests(runner sandbox.Runner) *testrun.Engine {
+	c := s.config.Sandbox.Tests
+	e := &testrun.Engine{Runner: runner, Environ: os.Environ(), Image: c.Image, CacheDir: s.config.CacheDir}
+	for _, dir := range c.Mounts {
+		e.Mounts = append(e.Mounts, s.config.Path(dir))
+	}
+	return e
 }
 
 // Close returns when every container is removed.

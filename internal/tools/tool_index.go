@@ -15,7 +15,7 @@ var toolIndex = Resource{
 	MIMEType:    "application/json",
 	Sets:        []string{policy.Respond, policy.Code},
 	Read: func(ctx context.Context, env *call.Env) (string, error) {
-		doc, err := schema.Encode(new(env.Sandboxes.Index(ctx)))
+		doc, err := schema.Encode(new(env.Sandboxes.Index(ctx, env.Workspace.Dir())))
 		return string(doc), err
 	},
 }

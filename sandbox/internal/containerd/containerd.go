@@ -122,7 +122,9 @@ func (b *Backend) start(ctx context.Context, name string, plan box.Plan, streams
 }
 
 func (b *Backend) remove(ctx context.Context, name string) error {
-	b.reconnect(ctx)
+	if err := b.reconnect(ctx); err != nil {
+		return err
+	}
 	container, err := b.api.LoadContainer(ctx, name)
 	if err != nil {
 		return unlessGone(err)
@@ -159,15 +161,21 @@ func running(ctx context.Context, c client.Container) bool {
 	return err != nil || status.Status == client.Running
 }
 
-// reconnect spares the first call after a restart of the engine from gRPC's back-off.
-func (b *Backend) reconnect(ctx context.Context) {
+// reconnect spares a call the client's long wait for an engine that is down, and its
+// back-off from one that is up again.
+func (b *Backend) reconnect(ctx context.Context) error {
 	conn, ok := b.api.Conn().(*grpc.ClientConn)
-	if ok && conn.GetState() == connectivity.TransientFailure && b.probe(ctx) == nil {
-		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-		defer cancel()
-		conn.ResetConnectBackoff()
-		conn.WaitForStateChange(ctx, connectivity.TransientFailure)
+	if !ok || conn.GetState() == connectivity.Ready {
+		return nil
 	}
+	if err := b.probe(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	conn.ResetConnectBackoff()
+	conn.WaitForStateChange(ctx, connectivity.TransientFailure)
+	return nil
 }
 
 func (b *Backend) probe(ctx context.Context) error {

@@ -16,7 +16,9 @@ import (
 
 // Image implements [box.Backend]. It unpacks an image that another tool only stored.
 func (b *Backend) Image(ctx context.Context, name string) (box.Image, error) {
-	b.reconnect(ctx)
+	if err := b.reconnect(ctx); err != nil {
+		return box.Image{}, err
+	}
 	image, err := b.api.GetImage(ctx, fullName(name))
 	if errdefs.IsNotFound(err) {
 		return box.Image{}, box.ErrNoImage
