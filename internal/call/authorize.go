@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -85,6 +86,16 @@ func (c *Call) Authorize(ctx context.Context, p Plan) error {
 // Approving reports whether a person will see the plan before it runs. Such a call may
 // name what lies outside the approver's own workspace.
 func (c *Call) Approving() bool { return c.request.Approval != nil }
+
+// ApprovedBy names who approved the call, once Authorize has returned.
+func (c *Call) ApprovedBy() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.meta.ApprovedBy
+}
+
+// Accepts reports whether a person has accepted the named risk.
+func (c *Call) Accepts(risk string) bool { return slices.Contains(c.request.AcceptedRisks, risk) }
 
 // Share lets the agent whose request was approved open the ref too.
 func (c *Call) Share(ref string) {

@@ -31,6 +31,8 @@ type Request struct {
 	Patience time.Duration
 	// Approval is set when a person is answering an agent's request.
 	Approval *Approval
+	// AcceptedRisks come from a person's command line, never from a tool's arguments.
+	AcceptedRisks []string
 
 	// OnProgress and OnItem may be nil. They are never called concurrently.
 	OnProgress func(Progress)

@@ -3,6 +3,7 @@ package call
 import (
 	"context"
 	"os"
+	"path/filepath"
 
 	"glovebox/internal/refs"
 	"glovebox/internal/workspace"
@@ -50,6 +51,14 @@ func (c *Call) OpenDir(path string) (*os.Root, error) {
 		return workspace.OpenAnyDir(path)
 	}
 	return c.Workspace.OpenDir(path)
+}
+
+// Abs returns path as an absolute one, starting where this caller's relative paths do.
+func (c *Call) Abs(path string) string {
+	if abs, err := filepath.Abs(path); c.Caller.Operator && err == nil {
+		return abs
+	}
+	return c.Workspace.Abs(path)
 }
 
 // Hidden reports whether the real path is one that this caller may not read.

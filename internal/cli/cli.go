@@ -48,6 +48,7 @@ type app struct {
 	caseName  string
 	format    string
 	strict    bool
+	risks     []string // --accept-risk, on the commands that have it
 }
 
 // Main runs the command line in os.Args and returns the exit code.
@@ -79,6 +80,15 @@ func (a *app) commands() []group {
 			a.triageCommand(),
 			a.runCommand(),
 			a.testCommand(),
+		}},
+		{"Contain", []*cobra.Command{
+			a.collectCommand(),
+			a.quarantineCommand(),
+			a.vaultCommand(),
+			a.killCommand(),
+			a.containCommand(),
+			a.firewallCommand(),
+			a.approvalsCommand(),
 		}},
 		{"Agents", []*cobra.Command{
 			a.serveCommand(),
@@ -166,13 +176,20 @@ func (a *app) open(ctx context.Context, o call.Options) (*call.Env, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := a.becomeOwner(cfg.StateDir); err != nil {
+		return nil, err
+	}
+	return a.openWith(ctx, cfg, o)
+}
+
+func (a *app) openWith(ctx context.Context, cfg *config.Config, o call.Options) (*call.Env, error) {
 	o.Workspace, o.RefSources = a.workspace, tools.RefSources
 	return call.Open(ctx, cfg, o)
 }
 
 // operator is the request of the person at the keyboard.
 func (a *app) operator() call.Request {
-	return call.Request{Caller: call.Caller{Name: "cli:" + userName(), Owner: "local", Operator: true}, Case: a.caseName}
+	return call.Request{Caller: call.Caller{Name: "cli:" + userName(), Owner: "local", Operator: true}, Case: a.caseName, AcceptedRisks: a.risks}
 }
 
 // agent is the request of a program that this user started, through the named door.

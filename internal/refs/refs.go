@@ -90,15 +90,29 @@ func (r *Registry) Record(ctx context.Context, sightings ...Sighting) error {
 
 // Open returns the bytes of ref in a file with no name, and where they came from.
 func (r *Registry) Open(ctx context.Context, ref string) (*os.File, Sighting, error) {
+	return r.OpenKind(ctx, ref, "")
+}
+
+// Locations lists every location of one kind.
+func (r *Registry) Locations(ctx context.Context, kind string) ([]string, error) {
+	return store.Rows(ctx, r.db, func(rows *sql.Rows, s *string) error { return rows.Scan(s) },
+		"SELECT location FROM refs WHERE kind = ? ORDER BY seen_at", kind)
+}
+
+// OpenKind is [Registry.Open] among the sightings of one kind, or of any if kind is "".
+func (r *Registry) OpenKind(ctx context.Context, ref, kind string) (*os.File, Sighting, error) {
 	ref, err := Parse(ref)
 	if err != nil {
 		return nil, Sighting{}, err
 	}
 	sightings, err := store.Rows(ctx, r.db, func(rows *sql.Rows, s *Sighting) error {
 		return rows.Scan(&s.Ref, &s.Kind, &s.Location, &s.Name)
-	}, "SELECT ref, kind, location, name FROM refs WHERE ref = ? ORDER BY seen_at DESC", ref)
+	}, "SELECT ref, kind, location, name FROM refs WHERE ref = ?1 AND ?2 IN ('', kind) ORDER BY seen_at DESC", ref, kind)
 	if err != nil {
 		return nil, Sighting{}, err
+	}
+	if len(sightings) == 0 && kind != "" {
+		return nil, Sighting{}, hint.Errorf("give a path instead", "%s names no %s that Glovebox has seen in a place of its own", ref, kind)
 	}
 	if len(sightings) == 0 {
 		return nil, Sighting{}, hint.Errorf("use a ref from an earlier result with this state directory, or the file's path", "unknown ref %s", ref)

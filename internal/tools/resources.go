@@ -18,5 +18,6 @@ type Resource struct {
 func Resources() []Resource {
 	return []Resource{
 		toolIndex,
+		containmentState,
 	}
 }

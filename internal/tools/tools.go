@@ -20,6 +20,12 @@ func All() []call.Any {
 		Triage,
 		RunDiagnostic,
 		ExecuteTest,
+		Collect,
+		Quarantine,
+		Restore,
+		TerminateProcess,
+		GenerateRule,
+		ManageFirewall,
 		ManageJob,
 	}
 }
@@ -44,5 +50,7 @@ func Find(name string) (call.Any, error) {
 
 // RefSources opens the kinds of ref that take more than a path.
 func RefSources(*call.Env) map[string]refs.Source {
-	return map[string]refs.Source{}
+	return map[string]refs.Source{
+		kindVault: openVaultRef,
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"glovebox/containment/vault"
 	"glovebox/internal/hint"
 )
 
@@ -59,8 +60,11 @@ func (w *Workspace) CheckWrite(real string) error {
 	named := slices.ContainsFunc(strings.Split(below, "/"), func(name string) bool {
 		return slices.Contains(protectedNames, strings.ToLower(name))
 	})
-	if named || w.IsProtected(real) {
+	if named {
 		return protectedError(real)
+	}
+	if err := w.CheckOwn(real); err != nil {
+		return err
 	}
 	for _, e := range w.evidence {
 		root := realPath(e.given)
@@ -68,6 +72,15 @@ func (w *Workspace) CheckWrite(real string) error {
 		if Under(root, real) && !carvedOut {
 			return readOnlyError(real, root)
 		}
+	}
+	return nil
+}
+
+// CheckOwn refuses a real path that is Glovebox's own or lies in a vault. Not even the
+// operator's commands change those.
+func (w *Workspace) CheckOwn(real string) error {
+	if _, err := os.Lstat(filepath.Join(filepath.Dir(real), vault.Marker)); err == nil || w.IsProtected(real) {
+		return protectedError(real)
 	}
 	return nil
 }
