@@ -50,7 +50,9 @@ func exchange(ctx context.Context, c *box.Container, job wire.Job, spec Spec) (R
 		sent <- err
 	}()
 	result, err := receive(c, spec)
-	c.Hangup()
+	if err != nil {
+		c.Hangup() // a container that reports a result has read all that was sent
+	}
 	if sendErr := <-sent; sendErr != nil {
 		return Result{}, sendErr
 	}

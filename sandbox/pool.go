@@ -7,18 +7,24 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"time"
 
 	"glovebox/sandbox/internal/box"
 )
 
-// mostShelves bounds the kinds of container that are kept warm.
-const mostShelves = 3
+const (
+	// mostShelves bounds the kinds of container that are kept warm.
+	mostShelves = 3
+	// headStart lets a job's reply leave before an engine starts to compete for the machine.
+	headStart = 30 * time.Millisecond
+)
 
 // pool keeps containers waiting, and does its starting and removing off the caller's path.
 type pool struct {
-	start func(context.Context, box.Plan) (*box.Container, error)
-	size  int
-	work  sync.WaitGroup
+	start   func(context.Context, box.Plan) (*box.Container, error)
+	size    int
+	work    sync.WaitGroup
+	closing chan struct{}
 
 	mu      sync.Mutex
 	shelves []*shelf         // the one used last comes last
@@ -33,7 +39,7 @@ type shelf struct {
 }
 
 func newPool(start func(context.Context, box.Plan) (*box.Container, error), size int) *pool {
-	return &pool{start: start, size: size}
+	return &pool{start: start, size: size, closing: make(chan struct{})}
 }
 
 // take returns a waiting container of this plan, or nil.
@@ -49,13 +55,29 @@ func (p *pool) take(plan box.Plan) *box.Container {
 	return c
 }
 
-// refill sees to it that containers of this plan will be waiting.
+// retire removes a container that has done its job. If plan is not nil, it sees to it
+// that others of that plan will be waiting.
+func (p *pool) retire(c *box.Container, plan *box.Plan) {
+	p.work.Go(func() {
+		select {
+		case <-time.After(headStart):
+		case <-p.closing:
+		}
+		p.discard(c)
+		if plan != nil && p.size > 0 {
+			p.refill(*plan)
+		}
+	})
+}
+
 func (p *pool) refill(plan box.Plan) {
-	if p.size == 0 {
-		return
-	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	select {
+	case <-p.closing:
+		return
+	default:
+	}
 	s := p.find(plan)
 	if s == nil {
 		s = &shelf{plan: plan}
@@ -142,6 +164,7 @@ func (p *pool) background(work func(context.Context)) {
 }
 
 func (p *pool) close() error {
+	close(p.closing)
 	p.empty()
 	p.retryStuck()
 	p.work.Wait()

@@ -45,17 +45,18 @@ func (s *Sandbox) Run(ctx context.Context, spec Spec) (Result, error) {
 	if err != nil {
 		return Result{}, s.explain(err, spec)
 	}
-	if spec.Tree == nil && spec.Mounts == nil && spec.Socket == "" && spec.inputRoom() == usualInput {
-		s.pool.refill(plan)
-	}
 	result.Limits, result.Place = spec.Limits, Place{Backend: s.name, Image: spec.Image, Fallback: s.fallback}
 	return result, nil
 }
 
 func (s *Sandbox) runPlanned(ctx context.Context, plan box.Plan, job wire.Job, spec Spec) (Result, error) {
+	var again *box.Plan // only a plan that other jobs will share is worth keeping warm
+	if spec.Tree == nil && spec.Mounts == nil && spec.Socket == "" && spec.inputRoom() == usualInput {
+		again = &plan
+	}
 	if warm := s.pool.take(plan); warm != nil {
 		result, err := exchange(ctx, warm, job, spec)
-		s.pool.discard(warm)
+		s.pool.retire(warm, again)
 		if lost, ok := errors.AsType[*lostError](err); !ok || lost.started || ctx.Err() != nil {
 			return result, err
 		}
@@ -65,7 +66,7 @@ func (s *Sandbox) runPlanned(ctx context.Context, plan box.Plan, job wire.Job, s
 	if err != nil {
 		return Result{}, err
 	}
-	defer s.pool.discard(cold)
+	defer s.pool.retire(cold, again)
 	return exchange(ctx, cold, job, spec)
 }
 

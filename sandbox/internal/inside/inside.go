@@ -84,7 +84,10 @@ func serve(in io.Reader, out *wire.Writer) error {
 	if job.Collect != "" && !collect(job.Collect, job.Collected, out) {
 		exit.Truncated = true
 	}
-	return out.Value(wire.KindExit, exit)
+	if err := out.Value(wire.KindExit, exit); err != nil {
+		return err
+	}
+	select {} // until the input ends: the server chooses when the cost of removal is paid
 }
 
 // spareThreads starts the threads that the runtime may want later. It would die if it
