@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -29,6 +30,8 @@ const (
 )
 
 const rulesDir = "rules"
+
+var ruleStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\brule\s`) })
 
 var includeLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\s*include\s+"([^"/][^"]*)"`) })
 
@@ -73,6 +76,10 @@ func ReadRuleFiles(open func(name string) (*os.File, error), names ...string) (*
 			return nil, err
 		}
 		r.named = append(r.named, filepath.Clean(name))
+	}
+	// yara takes an empty file, and its silence would pass for a scan that found nothing.
+	if !slices.ContainsFunc(slices.Collect(maps.Values(r.text)), ruleStart().Match) {
+		return nil, advice.Errorf("give rules in source form", "there is no YARA rule in %.200q", strings.Join(names, ", "))
 	}
 	// A file that another includes would otherwise match twice.
 	if alone := slices.DeleteFunc(slices.Clone(r.named), func(name string) bool { return included[name] }); len(alone) > 0 {

@@ -101,6 +101,9 @@ func userFor(pid int) int {
 
 // Explain adds the remedy to a refusal to make or furnish the namespaces.
 func Explain(err error) error {
+	if errors.Is(err, unix.ENOSPC) { // its usual words would send the user to look at a disk
+		err = errors.New("the kernel allows no more of them")
+	}
 	return box.Errorf(remedy(os.Geteuid() == 0, sysctl), "the builtin sandbox cannot make its namespaces: %w", err)
 }
 

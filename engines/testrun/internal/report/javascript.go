@@ -10,11 +10,12 @@ import (
 var (
 	jsPlace = pattern(`((?:file://)?/[^\s():']+\.[cm]?[jt]sx?):(\d+)`)
 	// jestPlace is a frame in the text of a file that did not load, where names are relative.
-	jestPlace = pattern(`(?m)^ +at (?:.*\()?([^\s():]+):(\d+):\d+`)
-	colour    = pattern("\x1b\\[[0-9;]*m")
-	tapResult = pattern(`^ *(not ok|ok) \d+ - (.*?)( # (?:SKIP|TODO)\b.*)?$`)
-	tapError  = pattern(`(?s)\n *error: (?:\|-\n)?(.*?)\n *(?:code|name|stack): `)
-	tapCause  = pattern(`(?m)^# (\w*Error\b.*)$`)
+	jestPlace  = pattern(`(?m)^ +at (?:.*\()?([^\s():]+):(\d+):\d+`)
+	babelPlace = pattern(`SyntaxError: (/.+?): .* \((\d+):\d+\)`)
+	colour     = pattern("\x1b\\[[0-9;]*m")
+	tapResult  = pattern(`^ *(not ok|ok) \d+ - (.*?)( # (?:SKIP|TODO)\b.*)?$`)
+	tapError   = pattern(`(?s)\n *error: (?:\|-\n)?(.*?)\n *(?:code|name|stack): `)
+	tapCause   = pattern(`(?m)^# (\w*Error\b.*)$`)
 )
 
 // Jest reads the file that `jest --json` writes.
@@ -56,8 +57,14 @@ func Jest(o Output) (r Report) {
 func (o Output) jestFailure(test, file, text string) Failure {
 	text = colour().ReplaceAllString(text, "")
 	message, _, _ := strings.Cut(text, "    at ")
+	for _, preamble := range []string{"Test suite failed to run\n", "Details:\n"} {
+		if _, rest, ok := strings.Cut(message, preamble); ok && strings.Contains(text, "failed to run") {
+			message = rest
+		}
+	}
 	f := Failure{Test: test, Message: clip(message), Missing: Missing(message)}
 	o.locate(&f, o.Root, [][]string{{"", file, ""}})
+	o.locate(&f, o.Root, babelPlace().FindAllStringSubmatch(message, 1))
 	o.innermost(&f, jestPlace().FindAllStringSubmatch(text, -1))
 	o.innermost(&f, jsPlace().FindAllStringSubmatch(text, -1))
 	return f
