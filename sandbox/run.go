@@ -109,6 +109,9 @@ func (s *Sandbox) plan(ctx context.Context, spec Spec) (plan box.Plan, job wire.
 			return plan, job, err
 		}
 		mounts = append(mounts, wire.Mount{Source: self.Dir, Target: wire.SelfDir})
+		if s.name != Builtin {
+			mounts = append(mounts, wire.Mount{Source: filepath.Join(self.Dir, box.HostsFile), Target: "/etc/hosts"})
+		}
 		plan.Init = slices.Concat(self.Argv, []string{wire.Command})
 		if spec.Self {
 			job.Argv = slices.Concat(self.Argv, spec.Argv)

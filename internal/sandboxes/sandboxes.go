@@ -60,8 +60,14 @@ func (s *Set) Default(ctx context.Context) (*sandbox.Sandbox, error) {
 // AtLeast returns the back end that a caller asked for, or the configured one if that is
 // stronger or none was named. The engines are equally strong.
 func (s *Set) AtLeast(ctx context.Context, backend string) (*sandbox.Sandbox, error) {
-	if backend == "" || backend == sandbox.Builtin || backend == s.Configured() {
-		return s.Default(ctx)
+	configured, err := s.Default(ctx)
+	if backend == "" || backend == sandbox.Builtin {
+		return configured, err
+	}
+	if err == nil {
+		if name, _ := configured.Backend(); name == backend {
+			return configured, nil
+		}
 	}
 	return s.get(ctx, backend)
 }

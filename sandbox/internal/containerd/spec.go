@@ -3,8 +3,6 @@ package containerd
 import (
 	"context"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/containerd/containerd/v2/contrib/seccomp"
@@ -53,18 +51,13 @@ func hardening(plan box.Plan, env []string) []oci.SpecOpts {
 func mounts(planned []wire.Mount) []specs.Mount {
 	// The first process reads there whether memory ran out.
 	all := []specs.Mount{{Destination: "/sys/fs/cgroup", Type: "cgroup", Source: "cgroup", Options: []string{"ro", "nosuid", "nodev", "noexec"}}}
-	bind := func(source, target string) {
-		all = append(all, specs.Mount{Destination: target, Type: "bind", Source: source, Options: []string{"bind", "ro", "nosuid", "nodev"}})
-	}
 	for _, m := range planned {
 		if m.Source != "" {
-			bind(m.Source, m.Target)
+			all = append(all, specs.Mount{Destination: m.Target, Type: "bind", Source: m.Source, Options: []string{"bind", "ro", "nosuid", "nodev"}})
 		} else {
 			all = append(all, specs.Mount{Destination: m.Target, Type: "tmpfs", Source: "tmpfs", Options: strings.Split(box.ScratchOptions(m), ",")})
 		}
 	}
-	self := slices.IndexFunc(planned, func(m wire.Mount) bool { return m.Target == wire.SelfDir })
-	bind(filepath.Join(planned[self].Source, box.HostsFile), "/etc/hosts")
 	return all
 }
 

@@ -98,6 +98,8 @@ func config(plan box.Plan) *container.Config {
 		Labels:      map[string]string{box.OwnerLabel: box.Owner()},
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 		StopSignal:  "SIGKILL",
+		// The namespace stays empty either way. This spares the engine its set-up of no network.
+		NetworkDisabled: true,
 		// The input ends when we go, however we go, and the container with it.
 		OpenStdin: true, StdinOnce: true, AttachStdin: true, AttachStdout: true, AttachStderr: true,
 	}

@@ -3,6 +3,7 @@ package inside
 import (
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"runtime"
 	"strings"
@@ -46,8 +47,8 @@ unlinkat utime utimensat utimes vfork wait4 waitid write writev`
 
 // confine restricts the calling thread, and so the job that it starts.
 func confine(setup wire.Setup) error {
-	if os.Geteuid() == 0 {
-		return errors.New("the container was started as root")
+	if err := checkContainer(); err != nil {
+		return err
 	}
 	err := errors.Join(
 		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),
@@ -61,6 +62,20 @@ func confine(setup wire.Setup) error {
 		return fmt.Errorf("confine the job: %w", err)
 	}
 	return nil
+}
+
+// checkContainer does not take an engine's word for what matters most.
+func checkContainer() error {
+	if os.Geteuid() == 0 {
+		return errors.New("the container was started as root")
+	}
+	interfaces, err := net.Interfaces()
+	for _, i := range interfaces {
+		if i.Flags&(net.FlagUp|net.FlagLoopback) == net.FlagUp {
+			return fmt.Errorf("the container was given the network interface %s", i.Name)
+		}
+	}
+	return err
 }
 
 func lowerLimit(resource int, most uint64) error {
