@@ -21,7 +21,7 @@ import (
 	"glovebox/sandbox/internal/wire"
 )
 
-// Main serves one job on the standard streams and returns the exit code.
+// Main serves one job on the standard streams. It returns, with an exit code, only if it cannot.
 func Main() int {
 	// It signals every process that it can see, which only a namespace makes harmless.
 	if os.Getpid() != 1 {
@@ -43,7 +43,7 @@ func Main() int {
 		})
 		return 1
 	}
-	return 0
+	select {} // until the input ends: the server chooses when the cost of removal is paid
 }
 
 func serve(in io.Reader, out *wire.Writer) error {
@@ -84,10 +84,7 @@ func serve(in io.Reader, out *wire.Writer) error {
 	if job.Collect != "" && !collect(job.Collect, job.Collected, out) {
 		exit.Truncated = true
 	}
-	if err := out.Value(wire.KindExit, exit); err != nil {
-		return err
-	}
-	select {} // until the input ends: the server chooses when the cost of removal is paid
+	return out.Value(wire.KindExit, exit)
 }
 
 // spareThreads starts the threads that the runtime may want later. It would die if it
