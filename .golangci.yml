@@ -26,7 +26,7 @@ linters:
     gocognit:
       min-complexity: 35
     misspell:
-      ignore-rules: [cancelled, cancelling]
+      ignore-rules: [cancelled, cancelling, rela]
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -16,13 +16,15 @@ const maxReplies = 192 << 20
 // collector builds a tree from a worker's messages. A sample may have taken the worker
 // over, so it bounds them, and works out paths, refs and depths for itself.
 type collector struct {
-	engine *Engine
-	tree   *report.Tree
-	done   bool
+	tree *report.Tree
+	done bool
+
+	content func(*report.Child, io.Reader) error
+	room    int64 // for more content
 }
 
-func newCollector(e *Engine, name string, size int64) *collector {
-	return &collector{engine: e, tree: &report.Tree{File: report.File{Path: name, Size: size, Format: "unknown"}}}
+func newCollector(job wire.Job, content func(*report.Child, io.Reader) error) *collector {
+	return &collector{tree: &report.Tree{File: report.File{Path: job.Name, Size: job.Size, Format: "unknown"}}, content: content, room: 4 * (job.Size + job.MaxExpanded)}
 }
 
 func (c *collector) collect(replies io.Reader) error {
@@ -33,7 +35,7 @@ func (c *collector) collect(replies io.Reader) error {
 			err = fmt.Errorf("its report grew past %d MiB", maxReplies>>20)
 		}
 		if err == nil {
-			err = c.take(&m)
+			err = c.take(&m, replies)
 		}
 		if err != nil {
 			return err
@@ -44,7 +46,7 @@ func (c *collector) collect(replies io.Reader) error {
 
 var errProtocol = errors.New("it sent a malformed message")
 
-func (c *collector) take(m *wire.Message) error {
+func (c *collector) take(m *wire.Message, replies io.Reader) error {
 	if m.File != nil {
 		if err := c.place(m); err != nil {
 			return err
@@ -55,7 +57,22 @@ func (c *collector) take(m *wire.Message) error {
 		return errProtocol
 	}
 	f.NotSeen, c.done = append(f.NotSeen, m.Gaps...), m.Done
-	return nil
+	if m.Content == nil {
+		return nil
+	}
+	if c.room -= *m.Content; *m.Content < 0 || c.room < 0 {
+		return errProtocol
+	}
+	content := io.LimitReader(replies, *m.Content)
+	var child *report.Child // none for a member that was asked for
+	if m.Number > 0 {
+		child = &c.tree.Children[m.Number-1]
+	}
+	if err := c.content(child, content); err != nil {
+		return err
+	}
+	_, err := io.Copy(io.Discard, content)
+	return err
 }
 
 func (c *collector) place(m *wire.Message) error {

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"sync"
@@ -45,6 +46,14 @@ type Options struct {
 	MaxExpanded int64
 	// ScratchDir holds large members, in files with no name. The default is [os.TempDir].
 	ScratchDir string
+
+	// Rules are capability rules to use besides the built-in ones.
+	Rules *Rules
+	// Keep, if set, is given each member that only Password opened, since [Engine.Open]
+	// could not get it again without. The content is not yet checked against the ref.
+	Keep func(child *report.Child, content io.Reader) error
+	// KeepAll gives Keep every other child too.
+	KeepAll bool
 }
 
 // Engine triages files. It is safe for concurrent use, and keeps a worker for each call
@@ -52,21 +61,22 @@ type Options struct {
 type Engine struct {
 	options Options
 
-	mu   sync.Mutex
-	idle []*process
+	mu     sync.Mutex
+	idle   []*process
+	closed bool
 }
 
 // New returns an engine, which starts no worker until it needs one.
 func New(o Options) *Engine { return &Engine{options: o} }
 
-// Close ends the workers. Call it when no call is in progress.
+// Close ends the idle workers, and the others as they finish.
 func (e *Engine) Close() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, p := range e.idle {
 		p.stop()
 	}
-	e.idle = nil
+	e.idle, e.closed = nil, true
 }
 
 // File triages the regular file f, under the given name. Whatever f holds, there is a
@@ -82,7 +92,7 @@ func (e *Engine) File(ctx context.Context, f *os.File, name string) (*report.Tre
 	// A crash with nothing to show may be the last file's doing, so a fresh worker tries
 	// again. After that, hashes and indicators are still to be had without the readers.
 	for attempt := range 3 {
-		c, job.Plain = newCollector(e, name, job.Size), attempt == 2
+		c, job.Plain = newCollector(job, e.keep), attempt == 2
 		err = e.run(ctx, job, f, attempt > 0, c)
 		failed, ok := errors.AsType[*crashError](err)
 		if !ok {
@@ -100,6 +110,42 @@ func (e *Engine) File(ctx context.Context, f *os.File, name string) (*report.Tre
 	}
 	assess.Tree(c.tree)
 	return c.tree, nil
+}
+
+// Open returns the bytes of a child, given the file that is its parent. The reader is
+// valid while parent is open.
+func (e *Engine) Open(ctx context.Context, parent *os.File, origin report.Origin, size int64) (io.ReadCloser, error) {
+	if origin.Offset > 0 || size == 0 {
+		return io.NopCloser(io.NewSectionReader(parent, origin.Offset, size)), nil
+	}
+	job, err := e.job(parent, "the archive")
+	if err != nil {
+		return nil, err
+	}
+	job.Member, job.MaxExpanded = max(origin.Index, 1), max(job.MaxExpanded, 2*size)
+	r, w := io.Pipe()
+	go func() {
+		c := newCollector(job, func(_ *report.Child, content io.Reader) error {
+			_, err := io.Copy(w, content)
+			return cmp.Or(err, w.Close())
+		})
+		err := e.run(ctx, job, parent, false, c)
+		if err == nil && len(c.tree.NotSeen) > 0 {
+			err = errors.New(c.tree.NotSeen[0].Message)
+		}
+		w.CloseWithError(cmp.Or(err, errors.New("the archive has no such member"))) // unless it was closed above
+	}()
+	return r, nil
+}
+
+func (e *Engine) keep(f *report.Child, content io.Reader) error {
+	if e.options.Keep == nil || f == nil || f.Ref == "" {
+		return nil
+	}
+	if err := e.options.Keep(f, content); err != nil {
+		f.NotSeen = append(f.NotSeen, report.Gap{Code: sample.NotOpened, Message: fmt.Sprintf("it could not be kept, so its ref will not open (%v); make room and triage it again", err)})
+	}
+	return nil
 }
 
 // Reassess sets the assessments in t anew, after findings were added to it.
@@ -129,7 +175,7 @@ func (e *Engine) job(f *os.File, name string) (wire.Job, error) {
 	}
 	o := e.options
 	return wire.Job{
-		Name: name, Size: info.Size(), Password: o.Password, Deep: o.Deep,
+		Name: name, Size: info.Size(), Password: o.Password, Deep: o.Deep, KeepAll: o.KeepAll, Rules: cmp.Or(o.Rules, new(Rules)).rules,
 		Threshold:   *cmp.Or(o.Threshold, new(assess.DefaultThreshold)),
 		MaxExpanded: cmp.Or(o.MaxExpanded, 1<<30),
 		Time:        cmp.Or(o.Timeout, 2*time.Minute+time.Duration(info.Size()/perSecond)*time.Second),
@@ -144,12 +190,12 @@ func (e *Engine) run(ctx context.Context, job wire.Job, f *os.File, fresh bool, 
 		return err
 	}
 	err = p.do(ctx, job, f, c.collect)
-	if err != nil || slices.ContainsFunc(c.tree.Files(), malformed) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err != nil || e.closed || slices.ContainsFunc(c.tree.Files(), malformed) {
 		p.stop()
 		return err
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
 	e.idle = append(e.idle, p)
 	return nil
 }

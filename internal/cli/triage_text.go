@@ -28,7 +28,7 @@ func drawTree(p *page, t *report.Tree) {
 	drawList(p, "Sections", triageview.Sections(&t.File))
 	drawEntropy(p, t.Entropy)
 	drawFindings(p, &t.File, "")
-	drawList(p, "Imports worth a look", importRows(t.SuspiciousImports))
+	drawList(p, "Imports worth a look", triageview.Imports(&t.File))
 	drawChildren(p, t.Children)
 	for _, d := range t.Diagnostics {
 		p.Heading("From %s", d.Tool)
@@ -89,24 +89,6 @@ func sparkline(curve []float64) string {
 		line[i] = bars[min(max(int(peak), 0), len(bars)-1)]
 	}
 	return string(line)
-}
-
-func importRows(imports []report.Import) [][]string {
-	rows := [][]string{{"FOR", "NAME AND OFFSET"}}
-	const width = 80
-	byCategory := slices.SortedStableFunc(slices.Values(imports), func(a, b report.Import) int { return cmp.Compare(a.Category, b.Category) })
-	for i, entry := range byCategory {
-		last, cell := rows[len(rows)-1], fmt.Sprintf("%s %#x", entry.Name, entry.Offset)
-		switch {
-		case i == 0 || byCategory[i-1].Category != entry.Category:
-			rows = append(rows, []string{entry.Category, cell})
-		case len(last[1])+len(cell) > width:
-			rows = append(rows, []string{"", cell})
-		default:
-			last[1] += ", " + cell
-		}
-	}
-	return rows
 }
 
 // drawChildren draws the tree, and then the findings in its most notable members.

@@ -36,6 +36,7 @@ type Operator struct {
 
 	Sandbox     Sandbox     `json:"sandbox,omitzero"`
 	Containment Containment `json:"containment,omitzero"`
+	Triage      Triage      `json:"triage,omitzero"`
 }
 
 // Flags are the command line's part. Empty fields were not given.

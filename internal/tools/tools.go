@@ -49,8 +49,10 @@ func Find(name string) (call.Any, error) {
 }
 
 // RefSources opens the kinds of ref that take more than a path.
-func RefSources(*call.Env) map[string]refs.Source {
+func RefSources(env *call.Env) map[string]refs.Source {
 	return map[string]refs.Source{
+		kindChild: childSource(env),
+		kindKept:  keptMembers(env).open,
 		kindVault: openVaultRef,
 	}
 }

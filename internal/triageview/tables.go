@@ -154,6 +154,25 @@ func Indicators(f *report.File) [][]string {
 	return rows
 }
 
+// Imports lists the imports that are worth a look, a few to a row.
+func Imports(f *report.File) [][]string {
+	const width = 80
+	rows := [][]string{{"FOR", "NAME AND OFFSET"}}
+	sorted := slices.SortedStableFunc(slices.Values(f.SuspiciousImports), func(a, b report.Import) int { return cmp.Compare(a.Category, b.Category) })
+	for i, entry := range sorted {
+		last, cell := rows[len(rows)-1], entry.Name+" "+hex(entry.Offset)
+		switch {
+		case i == 0 || sorted[i-1].Category != entry.Category:
+			rows = append(rows, []string{entry.Category, cell})
+		case len(last[1])+len(cell) > width:
+			rows = append(rows, []string{"", cell})
+		default:
+			last[1] += ", " + cell
+		}
+	}
+	return rows
+}
+
 func hex(n int64) string { return fmt.Sprintf("%#x", n) }
 
 func either(condition bool, yes, no string) string {

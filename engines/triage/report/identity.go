@@ -71,6 +71,7 @@ type Android struct {
 	Package     string      `json:"package"`
 	Version     string      `json:"version,omitempty"`
 	Permissions []Text      `json:"permissions" help:"Offsets are within AndroidManifest.xml."`
+	Guards      []Text      `json:"guards,omitempty" help:"The permissions that its components ask of their callers."`
 	Components  []Component `json:"components"`
 }
 

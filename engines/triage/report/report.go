@@ -29,11 +29,14 @@ type Child struct {
 
 // Origin says where in its parent a child lies.
 type Origin struct {
-	Kind      string `json:"kind" help:"member, slice, resource or overlay."`
-	Index     int    `json:"index,omitempty" help:"A member's place in its archive, from 1."`
-	Offset    int64  `json:"offset,omitempty" help:"Where any other kind starts in its parent."`
-	Encrypted bool   `json:"encrypted,omitempty"`
+	Kind       string `json:"kind" help:"member, slice, resource, overlay or embedded."`
+	Index      int    `json:"index,omitempty" help:"A member's place in its archive, from 1."`
+	Offset     int64  `json:"offset,omitempty" help:"Where it starts in its parent, if it lies there as it is."`
+	UnlockedBy string `json:"unlocked_by,omitempty" help:"The customary password that opened it, or \"given\" for the caller's."`
 }
+
+// GivenPassword stands for the caller's password, which is never reported.
+const GivenPassword = "given"
 
 // File is what was found in one file, the most important first.
 type File struct {

@@ -139,7 +139,7 @@ func (s *scale) entropy() {
 		s.add(low, "%d bytes appended at %#x have entropy %.2f, as if compressed or encrypted", o.Size, o.Offset, o.Entropy)
 	}
 	if s.Format == "unknown" && s.Entropy.Overall > threshold {
-		s.add(low, "it is of no known format and has entropy %.2f, as if compressed or encrypted", s.Entropy.Overall)
+		s.add(low, "it is of no known format and has entropy %.2f, as if compressed or encrypted, so its capabilities could not be seen", s.Entropy.Overall)
 	}
 }
 
@@ -181,7 +181,7 @@ func (s *scale) indicators() {
 		found := s.IOCs[i]
 		s.add(medium, "holds %s hidden by %s at %#x", noun(found.Type), found.Encoding, found.Offset)
 	}
-	if i := slices.IndexFunc(s.IOCs, isPublicAddress); i >= 0 && s.Format != "text" {
+	if i := slices.IndexFunc(s.IOCs, IsPublicAddress); i >= 0 && s.Format != "text" {
 		s.add(low, "holds a fixed internet address at %#x", s.IOCs[i].Offset)
 	}
 }
@@ -190,7 +190,8 @@ func noun(indicatorType string) string {
 	return cmp.Or(map[string]string{report.URL: "a URL", report.Domain: "a domain"}[indicatorType], "an address")
 }
 
-func isPublicAddress(i report.Indicator) bool {
+// IsPublicAddress reports whether i is an IP address on the internet.
+func IsPublicAddress(i report.Indicator) bool {
 	addr, err := netip.ParseAddr(i.Value)
 	return err == nil && addr.IsGlobalUnicast() && !addr.IsPrivate()
 }

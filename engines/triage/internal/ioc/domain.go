@@ -19,10 +19,10 @@ const (
 var endings = sync.OnceValue(func() map[string]int {
 	strength := map[string]int{}
 	for level, labels := range map[int]string{
-		strong: "com net org gov edu mil biz onion xyz icu",
+		strong: "com net org gov edu mil biz onion xyz",
 		fair: "ru cn su ua by kz ir kp kr jp tw hk vn th uk de fr nl be ch at se fi dk cz sk hu ro bg gr tr es pt it br mx ar cl ca us au nz za eu " +
 			"io co me tv tk ga cf gq pw ws gg ly info top site online club shop store live cloud tech space website pro vip buzz dev app " +
-			"cyou sbs cfd fun click example test invalid",
+			"icu cyou sbs cfd fun click example test invalid",
 		never: "so py rs sh md zip mov java am ac mk pm ps cab",
 	} {
 		for label := range strings.FieldsSeq(labels) {
@@ -75,6 +75,8 @@ func (f *finder) isDomain(start, end int) bool {
 		return true
 	case codeWords()[labels[0]] && (strength != strong || len(labels) == 2 || len(labels[0]) <= 5 && labels[0] != "data" && labels[0] != "test"):
 		return false
+	case strings.HasSuffix(name, ".xyz") && len(name) <= len("tmp0.xyz") && !alone: // a vector's fields, in a shader
+		return false
 	case strength == strong:
 		return len(owner) >= 3 || len(labels) > 2 || alone || name == "qq.com"
 	case strength == fair && (sure || alone || f.at(end) == '/'):
@@ -95,9 +97,9 @@ func distinctive(labels []string) bool {
 		return false
 	}
 	// These are everyday field names, so the rest has to be something that code is not.
-	if strings.Contains(" info top site store live space cloud app dev test example invalid click fun pro online at it be me us ca co io ", " "+last+" ") {
+	if strings.Contains(" info top site store live space cloud app dev test example invalid click fun pro online at it be me us ca co io ws icu ", " "+last+" ") {
 		hosts := " api cdn mail smtp ns1 ns2 pool update updates login portal c2 cnc panel gate dl download "
-		return strings.Contains(owner, "-") && last != "info" && last != "test" || len(labels) > 2 && strings.Contains(hosts, " "+labels[0]+" ")
+		return strings.Contains(owner, "-") && !strings.Contains("info test icu", last) || len(labels) > 2 && strings.Contains(hosts, " "+labels[0]+" ")
 	}
 	return true
 }
@@ -106,7 +108,8 @@ func distinctive(labels []string) bool {
 func (f *finder) inCode(start, end int, name string) bool {
 	before, after := f.at(start-1), f.at(end)
 	inPath := (before == '/' || before == '\\') && f.at(start-2) != before && !strings.HasSuffix(f.before(start), "tcp/")
-	isModule := after == '/' && strings.Contains(moduleHosts, " "+name+" ")
+	// A Go type's path has its length before it, which can be any character.
+	isModule := after == '/' && (strings.Contains(moduleHosts, " "+name+" ") || strings.Contains(moduleHosts, " "+name[1:]+" "))
 	return inPath || isModule || before == '%' || before == '$' || after == '(' || after == '[' ||
 		before == '.' && f.at(start-2) != '*' && class[f.at(start-2)]&pathly != 0
 }

@@ -207,7 +207,7 @@ func (f *finder) email(sign int) int {
 		return sign
 	}
 	name := string(f.text[sign+1 : end])
-	if sshAlgorithm := name == "openssh.com" || name == "libssh.org"; sshAlgorithm && bytes.ContainsAny(f.text[start:sign], "-0123456789") {
+	if sshAlgorithm := name == "openssh.com" || name == "libssh.org"; sshAlgorithm {
 		return end
 	}
 	if !mailDomain(name) {

@@ -45,6 +45,7 @@ type file struct {
 	kind      int64
 	libraries []string
 	end       int64
+	signed    bool
 }
 
 // Is reports whether d starts as a Mach-O file does.
@@ -158,6 +159,8 @@ func (f *file) command(r sample.Record) {
 		f.Identity.RunPath = append(f.Identity.RunPath, text())
 	case cmdUUID:
 		f.Identity.BuildID = hex.EncodeToString(sample.Bytes(r.Bytes).At(8, 16))
+	case cmdSignature:
+		f.signature(sample.Span{Offset: r.U32(8), Size: r.U32(12)})
 	case cmdMain:
 		f.Header.Entry = sample.Hex(r.Uint(8, 8))
 	case cmdEncrypt, cmdEncrypt64:

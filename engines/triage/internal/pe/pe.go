@@ -67,6 +67,8 @@ func Read(d sample.Data, facts *sample.Facts) {
 	f.debug()
 	f.tls()
 	f.resources()
+	f.dotNet()
+	f.signatures()
 }
 
 // Extent returns the length of the PE file that d starts with.

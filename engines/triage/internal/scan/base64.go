@@ -1,6 +1,8 @@
 package scan
 
 import (
+	"bytes"
+
 	"glovebox/engines/triage/internal/sample"
 	"glovebox/engines/triage/report"
 )
@@ -42,7 +44,10 @@ func (t *textScanner) findBase64(text []byte, outer layer) {
 			continue
 		}
 		end := blobEnd(text, start)
-		t.decodeBlob(text, start, end, outer)
+		// Certificates and keys start so. They hide nothing: that is how they are written.
+		if !bytes.HasPrefix(text[start:], []byte("MII")) {
+			t.decodeBlob(text, start, end, outer)
+		}
 		start = end + 1
 	}
 }
@@ -69,9 +74,12 @@ func blobEnd(text []byte, start int) int {
 func (t *textScanner) decodeBlob(text []byte, start, end int, outer layer) {
 	d, long := &t.base64, end-start >= longBlob
 	cutOff := long && outer.span(start, end).Offset < t.view.base+margin/2 && t.view.base > 0
-	gathered := false
+	gathered, line := false, minBase64
+	for start+line < end && sextets[text[start+line]] != notBase64 {
+		line++
+	}
 	for skip := range 4 {
-		middle := start + skip + (end-start-skip-8)/8*4
+		middle := start + skip + (line-skip-8)/8*4
 		if !cutOff && (!long || skip > 0) && !decodesToText(text[middle:middle+8]) {
 			continue
 		}
@@ -125,10 +133,7 @@ func (t *textScanner) searchDecoded(places []int32, outer layer) {
 	}
 	d.runs.load(d.decoded)
 	d.runs.ascii(func(start, end int) {
-		// A certificate in PEM hides nothing: that is just how certificates are written.
-		if _, _, certificate := derString(d.decoded, start, end); !certificate {
-			t.search(d.decoded[start:end], &layer{encoding: report.Base64, offset: int64(start), stride: 1, within: groups})
-		}
+		t.search(d.decoded[start:end], &layer{encoding: report.Base64, offset: int64(start), stride: 1, within: groups})
 	})
 	d.runs.wide(d.decoded, false, func(start int, text []byte) {
 		t.search(text, &layer{encoding: report.Base64, wide: true, offset: int64(start), stride: 2, within: groups})

@@ -16,8 +16,9 @@ type runFinder struct {
 }
 
 const (
-	ones  = 0x0101010101010101
-	highs = 0x80 * ones
+	ones   = 0x0101010101010101
+	highs  = 0x80 * ones
+	gather = 0x0002040810204081 // as a factor, moves the high bit of each byte into the top byte
 )
 
 func printable(c byte) bool { return c-' ' <= '~'-' ' || c-'\t' <= '\r'-'\t' }
@@ -35,7 +36,6 @@ func (r *runFinder) load(b []byte) {
 
 // classify returns which of 64 bytes are printable and which are zero.
 func classify(b *[64]byte) (printable, zero uint64) {
-	const gather = 0x0002040810204081 // moves the high bit of each byte into the top byte
 	for i := 56; i >= 0; i -= 8 {
 		w := binary.LittleEndian.Uint64(b[i:])
 		low := w &^ highs

@@ -71,7 +71,7 @@ func (t *textScanner) findXORAddresses(done map[int]bool) {
 	b, deltas := t.view.bytes, t.xor.deltas
 	for at := 0; at+8 <= len(deltas); at += 2 {
 		w := binary.LittleEndian.Uint64(deltas[at:])
-		if w&(0xe0*ones) != 0 || bits.OnesCount64(w&(0x10*ones)) < 3 {
+		if w&(0xe0*ones)|uint64(unlikeAddress[w<<3&highs*gather>>56]) != 0 { // one branch, rarely taken
 			continue
 		}
 		edge := at + bits.TrailingZeros64(w&(0x10*ones))/8
@@ -83,6 +83,21 @@ func (t *textScanner) findXORAddresses(done map[int]bool) {
 		}
 	}
 }
+
+// unlikeAddress is 0 for each way in which dots can start and end among nine characters of
+// an address, and 1 for every other.
+var unlikeAddress = func() (t [256]uint8) {
+	for i := range t {
+		t[i] = 1
+	}
+	for dots := range 1 << 9 {
+		digits := ^dots & 0x1ff
+		if dots&(dots>>1) == 0 && digits&(digits>>1)&(digits>>2)&(digits>>3) == 0 && bits.OnesCount(uint(dots)) <= 3 {
+			t[byte(dots^dots>>1)] = 0
+		}
+	}
+	return t
+}()
 
 func dottedDigits(b []byte, key byte) bool {
 	for i, c := range b {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"time"
 
+	"glovebox/engines/triage/internal/rules"
 	"glovebox/engines/triage/report"
 )
 
@@ -30,9 +31,11 @@ type Job struct {
 	Size        int64
 	Password    string
 	Deep        bool
+	KeepAll     bool // send the bytes of every child
 	Threshold   float64
 	MaxExpanded int64
 	Time        time.Duration
+	Rules       []rules.Rule // the operator's
 
 	Plain  bool // read no structure: that crashed the last worker
 	Member int  // if not 0, send the bytes of this member and do nothing else
