@@ -49,7 +49,9 @@ func TestTheMainJobInEveryRevision(t *testing.T) {
 		if _, err := agent.CallTool(t.Context(), &mcp.CallToolParams{Name: "no_such_tool"}); err == nil {
 			t.Error("an unknown tool was served")
 		}
-		var log struct{ Entries []struct{ Caller, Case, Outcome string } }
+		var log struct {
+			Entries []struct{ Caller, Case, Outcome string }
+		}
 		decode(t, s.run("log", "tail", "--format", "json"), &log)
 		if got := fmt.Sprint(log.Entries); strings.Count(got, "(test-client) IR-1 complete") != 2 || strings.Count(got, "(test-client) IR-1 refused") != 2 {
 			t.Errorf("%s: the log has %s", revision, got)

@@ -127,7 +127,7 @@ func each[T any](items []T, text func(T) string) string {
 
 func gaps(tree *report.Tree) (codes string) {
 	var all []report.Gap
-	for _, f := range tree.Files() {
+	for _, f := range tree.All() {
 		all = append(all, f.NotSeen...)
 	}
 	return strings.Join(slices.Compact(strings.Fields(each(all, func(g report.Gap) string { return g.Code }))), " ")

@@ -192,7 +192,7 @@ func (e *Engine) run(ctx context.Context, job wire.Job, f *os.File, fresh bool, 
 	err = p.do(ctx, job, f, c.collect)
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if err != nil || e.closed || slices.ContainsFunc(c.tree.Files(), malformed) {
+	if err != nil || e.closed || slices.ContainsFunc(c.tree.All(), malformed) {
 		p.stop()
 		return err
 	}

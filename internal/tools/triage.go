@@ -137,7 +137,7 @@ func (t *triager) examine(ctx context.Context, s *call.Sample) (*report.Tree, er
 func newTriageItem(tree *report.Tree) *TriageItem {
 	const mostWarnings = 40
 	item, more := &TriageItem{Status: call.Complete, Tree: *tree}, 0
-	for i, f := range tree.Files() {
+	for i, f := range tree.All() {
 		where := tree.Path
 		if i > 0 {
 			where = fmt.Sprintf("%.100s in %s", f.Path, tree.Path)

@@ -191,9 +191,10 @@ func (b *triageBatch) finish(e examined) {
 	if e.duplicateOf != "" {
 		totals.Duplicates++
 	}
-	if tree.Assessment.Level == report.Suspicious {
+	switch tree.Assessment.Level {
+	case report.Suspicious:
 		totals.Suspicious++
-	} else if tree.Assessment.Level == report.Notable {
+	case report.Notable:
 		totals.Notable++
 	}
 	if item.Status == call.Incomplete {

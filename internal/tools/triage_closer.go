@@ -99,7 +99,7 @@ func (l *closerLook) runYARA(ctx context.Context, trees []*report.Tree, open fun
 	samples := &oneOpen{open: open}
 	defer samples.close()
 	for i, tree := range trees {
-		for n, f := range tree.Files() {
+		for n, f := range tree.All() {
 			input, ok := l.child(f)
 			if n == 0 {
 				input, ok = sandbox.Input{Data: openedLater{samples, i}, Size: f.Size}, f.Size <= sandbox.MaxInput
@@ -201,7 +201,7 @@ func (l *closerLook) diagnose(ctx context.Context, tree *report.Tree, s *call.Sa
 	l.running.Lock()
 	defer l.running.Unlock()
 	l.runTools(ctx, &tree.File, sandbox.Input{Name: s.Shown, Data: s, Size: tree.Size})
-	programs := slices.DeleteFunc(tree.Files()[1:], func(f *report.File) bool { return f.Header == nil })
+	programs := slices.DeleteFunc(tree.All()[1:], func(f *report.File) bool { return f.Header == nil })
 	slices.SortStableFunc(programs, func(a, b *report.File) int { return b.Assessment.Score - a.Assessment.Score })
 	for _, f := range programs[:min(len(programs), mostChildren)] {
 		if input, ok := l.child(f); ok {

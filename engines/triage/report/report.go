@@ -10,8 +10,8 @@ type Tree struct {
 	Children []Child `json:"children" help:"Members, slices and embedded files at any depth; each follows its parent."`
 }
 
-// Files lists the file and then its children.
-func (t *Tree) Files() []*File {
+// All lists the file and then its children.
+func (t *Tree) All() []*File {
 	files := []*File{&t.File}
 	for i := range t.Children {
 		files = append(files, &t.Children[i].File)

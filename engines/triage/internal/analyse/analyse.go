@@ -3,6 +3,7 @@
 package analyse
 
 import (
+	"hash"
 	"io"
 	"slices"
 	"time"
@@ -161,7 +162,7 @@ func (r *run) pass(n *node, format format, facts *sample.Facts) {
 		options.Phrases = nil
 	}
 	if r.Deep {
-		sum := ssdeep.New()
+		var sum hash.Hash = ssdeep.New()
 		facts.Taps = append(facts.Taps, sample.Tap{
 			Chunk: func(_ int64, chunk []byte) { sum.Write(chunk) },
 			Done:  func() { facts.Hashes.SSDeep = string(sum.Sum(nil)) },

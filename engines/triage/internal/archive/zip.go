@@ -70,7 +70,7 @@ func salvage(s Source, yield func(Member) bool) {
 		e := entry{unchecked: r.U16(6)&flagDescriptor != 0, FileHeader: zip.FileHeader{
 			Name: string(s.At(at+header, r.U16(26))), Extra: s.At(at+header+r.U16(26), r.U16(28)), Flags: uint16(r.U16(6)),
 			Method: uint16(r.U16(8)), CRC32: uint32(r.U32(14)), UncompressedSize64: r.Uint(22, 4)}}
-		e.ModifiedTime = uint16(r.U16(10)) //nolint:staticcheck // ZipCrypto checks a password against this raw field
+		e.ModifiedTime = uint16(r.U16(10)) // ZipCrypto checks a password against this raw field
 		start := at + header + r.U16(26) + r.U16(28)
 		if at = start + r.U32(18); e.unchecked {
 			at = nextHeader(s.Data, start)

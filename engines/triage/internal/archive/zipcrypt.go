@@ -26,7 +26,7 @@ func (e entry) unlock(password string, consume func(io.Reader) error) error {
 	var header [12]byte
 	check := byte(e.CRC32 >> 24)
 	if e.Flags&flagDescriptor != 0 {
-		check = byte(e.ModifiedTime >> 8) //nolint:staticcheck // the format checks against this raw field
+		check = byte(e.ModifiedTime >> 8) // the format checks against this raw field
 	}
 	// One wrong password in 256 passes this check. The checksum then rejects it.
 	if _, err := io.ReadFull(r, header[:]); err != nil || header[11] != check {

@@ -48,6 +48,8 @@ type finder struct {
 	text  []byte
 	prose bool
 	found func(Match)
+
+	pathEnd int // of the last URL
 }
 
 const (
@@ -131,7 +133,10 @@ func (f *finder) url(colon int) int {
 	}
 	authority := end
 	if c := f.at(end); c == '/' || c == '?' || c == '#' {
-		end = f.path(end, start+MaxLength)
+		if end >= f.pathEnd { // a URL inside another ends where that does
+			f.pathEnd = f.path(end, start+MaxLength)
+		}
+		end = f.pathEnd
 	}
 	f.found(Match{Type: report.URL, Start: start, End: end})
 	if host.Type != "" {

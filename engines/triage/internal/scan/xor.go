@@ -127,8 +127,11 @@ func (t *textScanner) decodeAround(at int, key byte, stride int, done map[int]bo
 	for isText(end, 1) {
 		end += stride
 	}
-	if done[end<<8|int(key)] || end-start < 2*minRun-1 {
+	if end-start < 2*minRun-1 {
 		return at
+	}
+	if done[end<<8|int(key)] {
+		return end
 	}
 	done[end<<8|int(key)] = true
 	x.text = x.text[:0]
