@@ -99,7 +99,7 @@ func try(what string, args []string) error {
 			}
 		}
 	case "spin":
-		began := time.Now()
+		began, before := time.Now(), cpuTime()
 		for range 4 {
 			go func() {
 				for {
@@ -107,10 +107,15 @@ func try(what string, args []string) error {
 			}()
 		}
 		time.Sleep(time.Second)
-		var used syscall.Rusage
-		err := syscall.Getrusage(syscall.RUSAGE_SELF, &used)
-		fmt.Print(float64(used.Utime.Nano()+used.Stime.Nano()) / float64(time.Since(began)))
-		return err
+		fmt.Print(float64(cpuTime()-before) / float64(time.Since(began)))
 	}
 	return nil
+}
+
+func cpuTime() int64 {
+	var used syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &used); err != nil {
+		panic(err)
+	}
+	return used.Utime.Nano() + used.Stime.Nano()
 }
