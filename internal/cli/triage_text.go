@@ -119,6 +119,12 @@ func drawChildren(p *page, children []report.Child) {
 	notable := slices.DeleteFunc(slices.Clone(children), func(c report.Child) bool { return !hasFindings(c) })
 	slices.SortStableFunc(notable, func(a, b report.Child) int { return b.Assessment.Score - a.Assessment.Score })
 	for _, c := range notable[:min(len(notable), detailed)] {
+		if reasons := c.Assessment.Reasons; len(reasons) > 1 { // the first is already among its parent's
+			p.Heading("%s: %s", c.Path, triageview.Level(c.Assessment.Level))
+			for _, reason := range reasons {
+				p.Line("  - %s", reason)
+			}
+		}
 		drawFindings(p, &c.File, " in "+escape.Line(triageview.Clip(c.Path, 60)))
 	}
 	if len(notable) > detailed {
