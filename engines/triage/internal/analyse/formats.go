@@ -69,6 +69,7 @@ func formats() []format {
 
 		// These are named so that their high entropy needs no explaining.
 		{name: "image", is: magic(0, "\x89PNG\r\n", "\xff\xd8\xff", "GIF87a", "GIF89a")},
+		{name: "image", is: func(d sample.Data) bool { return d.Is(0, "BM") && d.LE(2, 4).U32(0) == d.Size() }},
 		{name: "media", is: func(d sample.Data) bool { return magic(0, "RIFF", "OggS", "ID3", "wOFF", "wOF2")(d) || d.Is(4, "ftyp") }},
 	}
 }

@@ -38,11 +38,14 @@ var codeWords = sync.OnceValue(func() map[string]bool {
 	for word := range strings.FieldsSeq(`com org java javax android androidx kotlin sun jdk system self this window document console
 		logger logging runtime reflect syscall type internal std core sys os go user data text rodata rela rel note debug gnu
 		config options option result process module exports object string error file path node item value args ctx context
-		command package index main test foo bar rect style parent screen bounds margin padding stack frame unicode`) {
+		command package index main test foo bar rect style parent screen bounds margin padding stack frame unicode the`) {
 		words[word] = true
 	}
 	return words
 })
+
+// packageRoots start dotted names in code that may end like any domain, as java.net does.
+const packageRoots = " com org java javax android androidx kotlin sun jdk system self this "
 
 // moduleHosts start the import paths that name Go's packages and Rust's sources.
 const moduleHosts = " github.com gitlab.com bitbucket.org golang.org google.golang.org gopkg.in go.uber.org k8s.io sigs.k8s.io modernc.org " +
@@ -72,8 +75,8 @@ func (f *finder) isDomain(start, end int) bool {
 	owner := labels[len(labels)-2]
 	switch {
 	case www || strength == strong && sure:
-		return true
-	case codeWords()[labels[0]] && (strength != strong || len(labels) == 2 || len(labels[0]) <= 5 && labels[0] != "data" && labels[0] != "test"):
+		return owner != "www"
+	case codeWords()[labels[0]] && (strength != strong || len(labels) == 2 || strings.Contains(packageRoots, " "+labels[0]+" ")):
 		return false
 	case strings.HasSuffix(name, ".xyz") && len(name) <= len("tmp0.xyz") && !alone: // a vector's fields, in a shader
 		return false
@@ -82,19 +85,23 @@ func (f *finder) isDomain(start, end int) bool {
 	case strength == fair && (sure || alone || f.at(end) == '/'):
 		return len(name) > len("ab.cd") || name == "t.me"
 	case strength == fair:
-		return distinctive(labels)
+		return distinctive(labels, start == 0 && end == len(f.text))
 	}
-	return strength == weak && len(labels) > 2 && distinctive(labels) && len(owner) > 3
+	return strength == weak && len(labels) > 2 && distinctive(labels, false) && len(owner) > 3
 }
 
 // distinctive tells "cdn.update-check.top" from "rect.top" and from chance in machine code.
-func distinctive(labels []string) bool {
+// whole is whether the name is a string by itself.
+func distinctive(labels []string, whole bool) bool {
 	owner, last := labels[len(labels)-2], labels[len(labels)-1]
 	if len(labels) > 2 && strings.Contains(" co com org net gov ac edu ", " "+owner+" ") {
 		return true
 	}
 	if len(owner) < 4 || codeWords()[owner] || !strings.ContainsAny(owner, "aeiouy") {
 		return false
+	}
+	if whole && strings.Contains(" top site store live space cloud online click fun example invalid io co ", " "+last+" ") || whole && len(labels) > 2 && last == "info" {
+		return true
 	}
 	// These are everyday field names, so the rest has to be something that code is not.
 	if strings.Contains(" info top site store live space cloud app dev test example invalid click fun pro online at it be me us ca co io ws icu ", " "+last+" ") {

@@ -29,6 +29,8 @@ func TestIndicators(t *testing.T) {
 		"peer 2001:db8:85a3::8a2e:370:7334 down": "ipv6 2001:db8:85a3::8a2e:370:7334",
 		"badhost.ru update-check.top c2.evil.io": "domain badhost.ru, domain update-check.top, domain c2.evil.io",
 		"name.duckdns.org www.shop.sh":           "domain name.duckdns.org, domain www.shop.sh",
+		"badguy.top":                             "domain badguy.top",
+		"file.badguy.com":                        "domain file.badguy.com",
 		"abcdefghijklmnop.onion":                 "domain abcdefghijklmnop.onion",
 	} {
 		if got := find(text, false); got != want {
@@ -44,7 +46,7 @@ func TestNoise(t *testing.T) {
 		"libc.so", "setup.py", "main.rs", "run.sh", "README.md", "backup.zip", "kernel32.dll", "config.in", "src/util.cc", "command.com",
 		"System.IO", "System.Net", "java.net", "java.io.File", "com.example.app", "org.apache.commons.io", "android.net", "ASP.NET",
 		"github.com/spf13/cobra.(*Command).Run", "golang.org/x/net/http2", "0github.com/a/b", "runtime.link", "net/http.Server.name",
-		"logger.info", "rect.top", "tmp0.xyz", "this.store", ".data.rel.ro", "memcpy@GLIBC_2.14", "aes128-gcm@openssh.com", "icon@2x.png",
+		"logger.info", "www.style", "x = panel.top;", "rect.top", "tmp0.xyz", "this.store", ".data.rel.ro", "memcpy@GLIBC_2.14", "aes128-gcm@openssh.com", "icon@2x.png",
 		"dead::beef", "std::vector", "12:30:45", "00:1a:2b:3c:4d:5e", "http://%s/%s", "https://", "%s.example.com",
 	} {
 		if got := find(text, false); got != "" {
