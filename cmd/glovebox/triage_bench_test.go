@@ -25,7 +25,7 @@ import (
 // cost is what a command took, its workers included.
 type cost struct {
 	wall, cpu float64 // seconds
-	memory    float64 // MB: the sum of each process's peak
+	memory    float64 // MB: the sum of each process's peak, so pages of the program count in each
 }
 
 func costOf(b *testing.B, cmd *exec.Cmd) cost {
@@ -87,7 +87,7 @@ func hashing(b *testing.B, paths ...string) (seconds, megabytes float64) {
 }
 
 func BenchmarkTriageFolder(b *testing.B) {
-	dirs, _ := filepath.Glob(testenv.Unpacked(b, "libwine") + "/usr/lib/*/wine/*-windows")
+	dirs, _ := filepath.Glob(testenv.Unpacked(b, "libwine") + "/usr/lib/*/wine/*64-windows")
 	paths, _ := filepath.Glob(dirs[0] + "/*")
 	hashes, megabytes := hashing(b, paths...)
 	ours := costOf(b, newSite(b).command("triage", dirs[0]))

@@ -64,13 +64,17 @@ func (c *carver) search(off int64, chunk []byte) {
 
 // candidates lists where in b, which lies at off, an embedded file may start.
 func (c *carver) candidates(off int64, b []byte) (offsets []int64) {
+	const longestStub = 64 << 10
 	for _, start := range starts {
 		for at := 0; ; at++ {
 			i := bytes.Index(b[at:], []byte(start))
 			if at += i; i < 0 {
 				break
 			}
-			offsets = append(offsets, off+int64(at))
+			// Any 64 KB of compressed data has an "MZ". Judging it here saves reading the file again.
+			if start != "MZ" || sample.Bytes(b).LE(int64(at)+0x3c, 4).U32(0) < longestStub {
+				offsets = append(offsets, off+int64(at))
+			}
 		}
 		for at := max(len(b)-len(start)+1, 0); at < len(b); at++ { // it may go on in the next chunk
 			if b[at] == start[0] {
@@ -87,7 +91,7 @@ func (c *carver) try(part sample.Part, at int64) {
 		return
 	}
 	d := c.data.Slice(at, part.End()-at)
-	if d.Is(0, "MZ") && !pe.Is(d) { // most candidates end here
+	if d.Is(0, "MZ") && !pe.Is(d) {
 		return
 	}
 	f, size := c.detect(d), d.Size()

@@ -144,7 +144,7 @@ func registered(name string) bool {
 	if dot < 0 || !wellFormed(name) {
 		return false
 	}
-	if last := name[dot+1:]; last == "onion" || last == "example" || last == "test" || last == "invalid" {
+	if last := name[dot+1:]; endings()[last] == strong || last == "example" || last == "test" || last == "invalid" {
 		return true
 	}
 	suffix, icann := publicsuffix.PublicSuffix(name)

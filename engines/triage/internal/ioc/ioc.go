@@ -152,9 +152,12 @@ func (f *finder) url(colon int) int {
 // userinfo returns where the host starts after "name:password@", or 0.
 func (f *finder) userinfo(start int) int {
 	const longest = 256
-	for i := start; i < start+longest && class[f.at(i)]&pathly != 0 && !strings.ContainsRune("/?#,;", rune(f.at(i))); i++ {
-		if f.at(i) == '@' {
+	for i := start; i < start+longest && class[f.at(i)]&pathly != 0; i++ {
+		switch f.at(i) {
+		case '@':
 			return i + 1
+		case '/', '?', '#', ',', ';':
+			return 0
 		}
 	}
 	return 0
@@ -169,11 +172,11 @@ func (f *finder) host(start int) (host Match, end int, ok bool) {
 	}
 	end = f.trim(start, f.ahead(start, hostly), ".-_")
 	name := string(f.text[start:end])
-	if _, err := netip.ParseAddr(name); err == nil {
-		return Match{Type: report.IPv4, Start: start, End: end}, end, true
-	}
 	if registered(strings.ToLower(name)) {
 		return Match{Type: report.Domain, Start: start, End: end}, end, true
+	}
+	if _, err := netip.ParseAddr(name); err == nil {
+		return Match{Type: report.IPv4, Start: start, End: end}, end, true
 	}
 	// An inner or numeric host counts if something follows to show that it is whole.
 	const shortestNumber = 8

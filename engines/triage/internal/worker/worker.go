@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"runtime/debug"
 
 	"golang.org/x/sys/unix"
 
@@ -22,6 +23,7 @@ const maxScratch = 64 << 30
 // Main confines the process, serves jobs until the socket closes, and returns the exit code.
 func Main() int {
 	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), 2)) // one thread parses and one hashes
+	debug.SetGCPercent(50)                            // the heap is mostly buffers, which cost nothing to mark
 	if err := serve(descriptor(wire.SocketFD)); err != nil && !errors.Is(err, io.EOF) {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
