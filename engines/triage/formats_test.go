@@ -169,7 +169,7 @@ func TestScriptsInEveryCharset(t *testing.T) {
 
 func TestAnOperatorsRules(t *testing.T) {
 	dir := t.TempDir()
-	rule := "[[rule]]\r\nid = 'ours'\r\nname = 'greet'\r\nattack = 'T1059'\r\nseverity = 'high'\r\nneeds = [{ text = ['open sesame'] }]\r\nmatches = ['text:open sesame']\r\nmisses = ['text:open']\r\n"
+	rule := "[[rule]]\r\nid = 'ours'\r\nname = 'greet'\r\nattack = 'T1059'\r\nseverity = 'High'\r\nneeds = [{ text = ['open sesame'] }]\r\nmatches = ['text:open sesame']\r\nmisses = ['text:open']\r\n"
 	path := write(t, dir, "Ours.TOML", fixture.Wide("\ufeff"+rule))
 	rules, err := ReadRules(dir)
 	if err != nil {

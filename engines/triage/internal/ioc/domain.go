@@ -141,7 +141,7 @@ func mailDomain(name string) bool {
 // one of those that are set aside for Tor and for examples.
 func registered(name string) bool {
 	dot := strings.LastIndexByte(name, '.')
-	if dot < 0 || !wellFormed(name) {
+	if dot < 0 || !wellFormed(name) || class[name[dot+1]]&digit != 0 {
 		return false
 	}
 	if last := name[dot+1:]; endings()[last] == strong || last == "example" || last == "test" || last == "invalid" {

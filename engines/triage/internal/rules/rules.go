@@ -87,6 +87,13 @@ func decode(text string) ([]Rule, error) {
 	if unknown := meta.Undecoded(); err == nil && len(unknown) > 0 {
 		err = fmt.Errorf("unknown key %.60q", unknown[0].String())
 	}
+	for i := range file.Rule {
+		r := &file.Rule[i]
+		r.Severity, r.Attack = strings.ToLower(r.Severity), strings.ToUpper(r.Attack)
+		for j, format := range r.Formats {
+			r.Formats[j] = strings.ToLower(format)
+		}
+	}
 	return file.Rule, err
 }
 
