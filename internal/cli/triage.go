@@ -42,8 +42,8 @@ html (one self-contained page) and stix (a STIX 2.1 bundle).`,
 	}
 	f := cmd.Flags()
 	f.StringArrayVar(&files, "file", nil, "a `PATH`, as if given as an argument")
-	f.StringArrayVar(&in.MorePaths, "file-path", nil, "")
-	f.Lookup("file-path").Value, f.Lookup("file-path").Hidden = f.Lookup("file").Value, true // the tool's own name for it
+	f.Var(f.Lookup("file").Value, "file-path", "the tool's own name for --file")
+	f.Lookup("file-path").Hidden = true
 	f.BoolVar(&in.Deep, "deep", false, "also compute ssdeep, and run the diagnostic tools that suit the format")
 	f.StringVar(&in.Password, "password", "", "a `PASSWORD` for encrypted archives; infected, malware and virus are always tried")
 	f.StringArrayVar(&in.Yara, "yara", nil, "run the YARA `RULES` in this file or folder, in the sandbox")
