@@ -1,0 +1,47 @@
+package sast
+
+// Report is the outcome of a scan. Paths start at the top of the scanned file system.
+type Report struct {
+	FilesScanned int
+	Findings     []Finding // the most severe first, then by place
+	Suppressed   []Finding // those that a comment in the source sets aside
+	Skipped      []Skipped
+}
+
+// Skipped is a file that was not seen, or not all of it.
+type Skipped struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Finding is one weakness. Path and Line are those of the sink.
+type Finding struct {
+	Rule     string `json:"rule"`
+	CWE      int    `json:"cwe"`
+	Severity string `json:"severity" enum:"info,low,medium,high,critical"`
+	CVSS     CVSS   `json:"cvss"`
+	Path     string `json:"path"`
+	Line     int    `json:"line"`
+	Message  string `json:"message"`
+	Fix      string `json:"fix"`
+	Code     string `json:"code" help:"The line, with secrets masked."`
+	Trace    []Step `json:"trace" help:"From the source to the sink."`
+	// Fingerprint is unique in a report, and survives moved lines and changed spacing.
+	Fingerprint string `json:"fingerprint"`
+	Suppression string `json:"suppression,omitempty" help:"The reason that the suppressing comment gives."`
+}
+
+// CVSS is a base score with its vector.
+type CVSS struct {
+	Version string  `json:"version"`
+	Vector  string  `json:"vector"`
+	Score   float64 `json:"score"`
+}
+
+// Step is one place on the way of a value.
+type Step struct {
+	Path string `json:"path"`
+	Line int    `json:"line"`
+	Note string `json:"note"`
+	Code string `json:"code"`
+}
