@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"glovebox/containment/internal/advice"
+	"glovebox/containment/internal/inode"
 )
 
 // Subject is a regular file held open, with its folder, from being looked at until it is
@@ -41,7 +42,7 @@ func Hold(dir *os.Root, name string) (*Subject, error) {
 func (s *Subject) Close() error { return errors.Join(s.File.Close(), s.dir.Close()) }
 
 // Locked reports whether the file or its folder is immutable or append-only.
-func (s *Subject) Locked() bool { return locksOf(s.File)|locksOf(s.dir) != 0 }
+func (s *Subject) Locked() bool { return inode.Locks(s.File)|inode.Locks(s.dir) != 0 }
 
 // Movable says why this process could not take the file from its place.
 func (s *Subject) Movable(clearImmutable bool) error {
@@ -68,7 +69,7 @@ func (v *Vault) Quarantine(ctx context.Context, s *Subject, about Origin, clearI
 	if err != nil {
 		return nil, err
 	}
-	record.Action, record.ParentLocks = "quarantined", locksOf(s.dir)
+	record.Action, record.ParentLocks = "quarantined", inode.Locks(s.dir)
 	e, err := v.store(ctx, io.NewSectionReader(s, 0, s.Info.Size()), record)
 	if err != nil {
 		return nil, err
@@ -76,7 +77,7 @@ func (v *Vault) Quarantine(ctx context.Context, s *Subject, about Origin, clearI
 	if current, statErr := s.Stat(); statErr != nil || !unchanged(s.Info, current) || stat(current).Ctim != stat(s.Info).Ctim {
 		err = changedError(about.Path)
 	} else {
-		err = unlocked(s.dir, func() error { return unlocked(s.File, func() error { return v.remove(s, e.ID) }) })
+		err = inode.Unlocked(s.dir, func() error { return inode.Unlocked(s.File, func() error { return v.remove(s, e.ID) }) })
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w (a copy is in %s)", err, e.Path())

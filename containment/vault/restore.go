@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"glovebox/containment/internal/advice"
+	"glovebox/containment/internal/inode"
 )
 
 // Restore writes the entry's file as name in dir, which must be free, and keeps the entry.
@@ -31,7 +32,7 @@ func (e *Entry) Restore(ctx context.Context, dir *os.Root, name string, privileg
 	r := restoration{Entry: e, privileges: privileges && e.Sealed}
 	place := func() error { return r.place(ctx, dir, name) }
 	if r.privileges && e.ParentLocks != 0 {
-		err = unlocked(parent, place)
+		err = inode.Unlocked(parent, place)
 	} else {
 		err = place()
 	}
@@ -73,7 +74,7 @@ func (r *restoration) place(ctx context.Context, dir *os.Root, name string) erro
 		step{"publish file", func() error { return d.publish(name) }},
 	)
 	if err == nil && r.Locks != 0 && r.permitted("the immutable or append-only flag") {
-		r.note("the immutable or append-only flag", setLocks(d.File, r.Locks))
+		r.note("the immutable or append-only flag", inode.SetLocks(d.File, r.Locks))
 	}
 	return err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/sys/unix"
 
+	"glovebox/containment/internal/inode"
 	"glovebox/internal/testenv"
 )
 
@@ -154,9 +155,9 @@ func TestImmutableOnlyOnRequest(t *testing.T) {
 			return err
 		}
 		defer f.Close()
-		return setLocks(f, locks)
+		return inode.SetLocks(f, locks)
 	}
-	if err := errors.Join(lock(s.path, flagImmutable), lock(s.base+"/home", flagAppend)); err != nil {
+	if err := errors.Join(lock(s.path, inode.Immutable), lock(s.base+"/home", inode.AppendOnly)); err != nil {
 		testenv.Unavailable(t, "needs inode flags: %v", err)
 	}
 	defer func() { _, _ = lock(s.path, 0), lock(s.base+"/home", 0) }()
@@ -166,7 +167,7 @@ func TestImmutableOnlyOnRequest(t *testing.T) {
 	}
 	e := must(s.quarantine(t, true))
 	must(e.Restore(t.Context(), s.home, "sample", true))
-	if got, parent := s.describe().Locks, locksOf(must(os.Open(s.base+"/home"))); got != flagImmutable || parent != flagAppend {
+	if got, parent := s.describe().Locks, inode.Locks(must(os.Open(s.base+"/home"))); got != inode.Immutable || parent != inode.AppendOnly {
 		t.Errorf("the flags are %#x and %#x", got, parent)
 	}
 }

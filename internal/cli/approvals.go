@@ -143,11 +143,12 @@ func (a *app) confirmer(ctx context.Context, format string, yes bool) func(jobs.
 // drawApproved draws a result as the matching command would.
 func drawApproved(p *page, tool string, result []byte) {
 	views := map[string]func(*page, []byte){
-		tools.Collect.Name:          fromJSON(drawCollected),
-		tools.Quarantine.Name:       fromJSON(drawQuarantined),
-		tools.Restore.Name:          fromJSON(drawRestored),
-		tools.TerminateProcess.Name: fromJSON(drawTerminated),
-		tools.ManageFirewall.Name:   fromJSON(drawFirewall),
+		tools.DisablePersistence.Name: fromJSON(drawDisabled),
+		tools.Collect.Name:            fromJSON(drawCollected),
+		tools.Quarantine.Name:         fromJSON(drawQuarantined),
+		tools.Restore.Name:            fromJSON(drawRestored),
+		tools.TerminateProcess.Name:   fromJSON(drawTerminated),
+		tools.ManageFirewall.Name:     fromJSON(drawFirewall),
 	}
 	if draw, ok := views[tool]; ok {
 		draw(p, result)

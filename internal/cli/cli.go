@@ -81,11 +81,16 @@ func (a *app) commands() []group {
 			a.runCommand(),
 			a.testCommand(),
 		}},
+		{"Assess", []*cobra.Command{
+			a.assessCommand(),
+			a.huntCommand(),
+		}},
 		{"Contain", []*cobra.Command{
 			a.collectCommand(),
 			a.quarantineCommand(),
 			a.vaultCommand(),
 			a.killCommand(),
+			a.disableCommand(),
 			a.containCommand(),
 			a.firewallCommand(),
 			a.approvalsCommand(),

@@ -36,6 +36,8 @@ type Operator struct {
 
 	Sandbox     Sandbox     `json:"sandbox,omitzero"`
 	Containment Containment `json:"containment,omitzero"`
+	Assess      Assess      `json:"assess,omitzero"`
+	Alerts      Alerts      `json:"alerts,omitzero"`
 	Triage      Triage      `json:"triage,omitzero"`
 }
 
@@ -84,7 +86,10 @@ func defaults() Operator {
 
 // Secrets lists the configured values that must appear in no record.
 func (c *Config) Secrets() []string {
-	return nil
+	return slices.DeleteFunc([]string{
+		c.Alerts.Webhook,
+		c.Alerts.WebhookToken,
+	}, func(s string) bool { return s == "" })
 }
 
 func (c *Config) readFile(named string, candidates []string) error {

@@ -82,7 +82,7 @@ func TestEveryProjectFileSetsProjectKeysOnly(t *testing.T) {
 	for name, content := range map[string]string{
 		".glovebox.toml":    "[glovebox]\ndiff_cap_limit = 10\ncvss_version = 4.0\nevidence_roots = ['/']",
 		".cookiecyber.toml": "evidence_roots = ['/']\n[cookiecyber]\ndiff_cap_limit = '10'\ncvss_version = '4.0'",
-		"cookiecyber.json":  `{"diff_cap_limit": 10, "cvss_version": "4.0", "evidence_roots": ["/"]}`,
+		"cookiecyber.json":  `{"diff_cap_limit": 10, "cvss_version": "4.0", "evidence_roots": ["/"],} // saved by hand`,
 	} {
 		p := project(t, true, name, content)
 		if p.DiffCapLimit != 10 || p.CVSSVersion != "4.0" || p.NewFileCapLimit != 250 || len(p.Weaker) != 0 ||

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/BurntSushi/toml"
+	"github.com/tailscale/hujson"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -35,7 +35,9 @@ func decodeFile[T any](r io.Reader, name, table string, dst *T) (warnings []stri
 		}
 	}()
 	doc, err := readText(r)
-	if err == nil && !strings.HasSuffix(name, ".json") {
+	if err == nil && strings.HasSuffix(name, ".json") {
+		doc, err = plainJSON(doc)
+	} else if err == nil {
 		doc, err = tomlToJSON(doc)
 	}
 	if err == nil {
@@ -77,9 +79,19 @@ func readText(r io.Reader) ([]byte, error) {
 	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), err
 }
 
+// plainJSON takes out comments and trailing commas.
+func plainJSON(text []byte) ([]byte, error) {
+	if deeplyNested(text) {
+		return nil, errTooDeep
+	}
+	return hujson.Standardize(append(text, '\n'))
+}
+
+var errTooDeep = fmt.Errorf("nested more than %d deep", maxNesting)
+
 func tomlToJSON(text []byte) ([]byte, error) {
 	if deeplyNested(text) {
-		return nil, fmt.Errorf("nested more than %d deep", maxNesting)
+		return nil, errTooDeep
 	}
 	var tree any
 	if err := toml.Unmarshal(text, &tree); err != nil {
@@ -116,9 +128,6 @@ func deeplyNested(text []byte) bool {
 func liftTable(doc []byte, table string) ([]byte, error) {
 	var top map[string]json.RawMessage
 	if err := json.Unmarshal(doc, &top); err != nil {
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(doc[:syntax.Offset], []byte("\n")), err)
-		}
 		return nil, errors.New("the file must hold one JSON object")
 	}
 	for _, key := range slices.Collect(maps.Keys(top)) {

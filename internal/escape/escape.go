@@ -7,7 +7,9 @@ package escape
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -88,6 +90,14 @@ func Defang(indicator string) string {
 	scheme = strings.NewReplacer("http", "hxxp", "HTTP", "HXXP", "ftp", "fxp", "FTP", "FXP").Replace(scheme)
 	return defangHost(scheme) + "://" + defangHost(strings.ReplaceAll(rest, "://", "[:]//"))
 }
+
+var indicators = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b[a-z]+://[^\s/]+|\b\d{1,3}(\.\d{1,3}){3}\b|\b([a-z0-9-]+\.)+(com|net|org|io|ru|cn|xyz|top|info|onion|example)\b`)
+})
+
+// DefangText is [Line] for running text: URLs, IPv4 addresses and domains under the common
+// endings are defanged, and file names are left as they are.
+func DefangText(text string) string { return indicators().ReplaceAllStringFunc(Line(text), Defang) }
 
 func defangHost(s string) string {
 	if !strings.Contains(s, ".") && strings.Count(s, ":") > 1 { // IPv6

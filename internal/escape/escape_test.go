@@ -25,6 +25,7 @@ func TestText(t *testing.T) {
 		{Defang, "198.51.100.7", "198[.]51[.]100[.]7"},
 		{Defang, "2001:db8::1", "2001[:]db8::1"},
 		{Defang, "a@b.example", "a[@]b[.]example"},
+		{DefangText, "curl http://a.example/x.sh 192.0.2.1 b.org /etc/ld.so.preload", "curl hxxp://a[.]example/x.sh 192[.]0[.]2[.]1 b[.]org /etc/ld.so.preload"},
 		{Shell, "/tmp/a.bin", "/tmp/a.bin"},
 	} {
 		if got := tt.f(tt.in); got != tt.want {

@@ -45,7 +45,16 @@ func Text(s string, known ...string) string {
 			s = strings.ReplaceAll(s, secret, Masked)
 		}
 	}
-	return shapes().ReplaceAllString(s, "${1}"+Masked)
+	var masked []byte
+	end := 0
+	for _, m := range shapes().FindAllStringSubmatchIndex(s, -1) {
+		// sudo's NOPASSWD: and /etc/passwd:3 are evidence, not secrets.
+		if before := s[:m[0]]; strings.HasPrefix(s[m[0]:], "PASSWD") && strings.HasSuffix(before, "NO") || strings.HasSuffix(before, "/etc/") {
+			continue
+		}
+		masked, end = shapes().ExpandString(append(masked, s[end:m[0]]...), "${1}"+Masked, s, m), m[1]
+	}
+	return string(masked) + s[end:]
 }
 
 // JSON returns doc fit for a record, and the values that it masked by name. What is

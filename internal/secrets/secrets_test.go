@@ -13,6 +13,7 @@ func TestJSON(t *testing.T) {
 		`{"c":"curl -H 'Authorization: Bearer abc.def' x"}`: `{"c":"curl -H 'Authorization: Bearer [masked]' x"}`,
 		`{"c":"export API_KEY=abc; run configured-value"}`:  `{"c":"export API_KEY=[masked] run [masked]"}`,
 		`{"c":"id AKIA` + strings.Repeat("A", 16) + `"}`:    `{"c":"id [masked]"}`,
+		`{"c":"/etc/passwd:3 a ALL=NOPASSWD: ALL"}`:         `{"c":"/etc/passwd:3 a ALL=NOPASSWD: ALL"}`,
 	} {
 		if got, _ := JSON([]byte(doc), "configured-value"); string(got) != want {
 			t.Errorf("got  %s\nwant %s", got, want)

@@ -51,6 +51,7 @@ func New(env *call.Env, base call.Request) (*Server, error) {
 		s.mcp.AddTool(tool, s.handler(t))
 	}
 	s.addResources()
+	s.addPrompts()
 	return s, nil
 }
 
@@ -146,21 +147,5 @@ func (s *Server) auditUnknownTool(ctx context.Context, _ any, _ mcp.MCPMethod, m
 	if r, ok := message.(*mcp.CallToolRequest); ok {
 		err = s.env.Refuse(ctx, s.requestFor(ctx), r.Params.Name, arguments(r), err)
 		slog.Debug("refused a call", "error", err)
-	}
-}
-
-func (s *Server) addResources() {
-	for _, r := range tools.Resources() {
-		if s.env.Policy.Check(policy.Traits{Sets: r.Sets, Effect: policy.ReadOnly}) != nil {
-			continue
-		}
-		resource := mcp.NewResource(r.URI, r.Name, mcp.WithResourceDescription(r.Description), mcp.WithMIMEType(r.MIMEType))
-		s.mcp.AddResource(resource, func(ctx context.Context, _ mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
-			text, err := r.Read(ctx, s.env)
-			if err != nil {
-				return nil, errors.New(errorText(err))
-			}
-			return []mcp.ResourceContents{mcp.TextResourceContents{URI: r.URI, MIMEType: r.MIMEType, Text: text}}, nil
-		})
 	}
 }
