@@ -86,7 +86,7 @@ func (p *Pass) emptiedLogs() {
 		}
 	}
 	for _, name := range p.gone("log") {
-		rotated := slices.ContainsFunc(p.glob(name+"[.-]*"), func(old string) bool { return p.modified(name).Sub(p.modified(old)).Abs() < 48*time.Hour })
+		rotated := slices.ContainsFunc(p.glob(name+".*", name+"-*"), func(old string) bool { return p.modified(name).Sub(p.modified(old)).Abs() < 48*time.Hour })
 		if !rotated {
 			p.add(high, "T1685.006", "A log was emptied or removed, and not by rotation").at(name, 0).shows("it had content at the baseline").when(p.modified(name))
 		}

@@ -127,7 +127,12 @@ func (h *Host) Stat(name string) (fs.FileInfo, error) {
 
 // Lstat describes name itself.
 func (h *Host) Lstat(name string) (fs.FileInfo, error) {
-	info, err := h.root.Lstat(relative(h.Canonical(name)))
+	dir, base := path.Split(path.Clean("/" + name))
+	real, err := h.resolveDir(dir, new(int))
+	if err != nil {
+		return nil, err
+	}
+	info, err := h.root.Lstat(relative(path.Join(real, base)))
 	return info, shown(name, err)
 }
 
