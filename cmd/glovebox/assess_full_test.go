@@ -19,7 +19,9 @@ import (
 
 var serverPackages = []string{"openssh-server", "cron", "sudo", "systemd", "systemd-sysv"}
 
-const startServices = `mkdir -p /run/sshd /run/systemd/journal; start /lib/systemd/systemd-journald; /usr/sbin/sshd; /usr/sbin/cron; sleep 2`
+// journald will not start without control groups to read.
+const startServices = `mkdir -p /run/sshd /run/systemd/journal /sys/fs/cgroup; mount -t cgroup2 -o ro none /sys/fs/cgroup
+	start /lib/systemd/systemd-journald; /usr/sbin/sshd; /usr/sbin/cron; sleep 2`
 
 func requireBelow(tb testing.TB, limit report.Severity, a assessment) {
 	tb.Helper()

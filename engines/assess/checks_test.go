@@ -65,7 +65,7 @@ const (
 	oldKey      = "'ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIG9sZA== ann@desk'"
 	newKey      = "'ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIG5ldw== x'"
 	guesses     = `for i in $(seq $n); do put var/log/auth.log "2026-01-02T03:04:05Z h sshd[1]: Failed password for $u from $a port 1 ssh2"; done;`
-	letIn       = `put var/log/auth.log "2026-01-02T03:04:06Z h sshd[1]: Accepted password for $u from $a port 1 ssh2"`
+	letIn       = `put var/log/auth.log "2026-01-02T03:04:05Z h sshd[1]: Accepted password for $u from $a port 1 ssh2";`
 )
 
 // A case has a harmless imitation and the usual innocent look-alike. With before, a baseline
@@ -117,7 +117,7 @@ var checkCases = []checkCase{
 		innocent: `put etc/ssh/sshd_config 'AuthorizedKeysCommand /usr/bin/sss_ssh_authorizedkeys'`},
 	{check: "pam", want: "any password", plant: `put etc/pam.d/sshd 'auth sufficient pam_permit.so'`, innocent: `put etc/pam.d/common-auth 'auth requisite pam_deny.so' 'auth required pam_permit.so'`},
 	{check: "pam", want: "differs from its package", innocent: `elf usr/lib/security/pam_unix.so; own usr/lib/security/pam_unix.so`, plant: `put usr/lib/security/pam_unix.so x`},
-	{check: "logins", want: "after many failures", plant: `n=12 u=root a=192.0.2.7;` + guesses + letIn, innocent: `n=50 u=root a=192.0.2.8;` + guesses + `n=2 u=ann a=192.0.2.9;` + guesses + letIn},
+	{check: "logins", want: "after many failures", plant: `n=12 u=root a=192.0.2.7;` + letIn + guesses, innocent: `n=50 u=root a=192.0.2.8;` + guesses + `n=2 u=ann a=192.0.2.9;` + guesses + letIn},
 	{check: "package_integrity", want: "differs from its package", plant: `put usr/bin/ls x`,
 		innocent: `elf usr/bin/pg; put var/lib/dpkg/info/a.md5sums "$(md5sum bin/pg)"; mv usr/bin/pg usr/bin/pg.real; elf usr/bin/pg 2; own usr/bin/pg; put var/lib/dpkg/diversions /bin/pg /bin/pg.real base; put var/lib/dpkg/diversions /usr/bin/x /usr/bin/y base`},
 	{check: "package_integrity", want: "takes the place", plant: `elf usr/local/bin/ls`, innocent: `elf usr/local/bin/terraform`},

@@ -58,7 +58,7 @@ func Boot(tb testing.TB, root string) *Machine {
 	}
 	cmd := exec.Command("sh", "-ec", script, "sh", root)
 	cmd.Env = machineEnv()
-	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWPID | syscall.CLONE_NEWNS | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC, Pdeathsig: syscall.SIGKILL}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWPID | syscall.CLONE_NEWNS | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC | syscall.CLONE_NEWCGROUP, Pdeathsig: syscall.SIGKILL}
 	out, err := cmd.StdoutPipe()
 	if cmd.Stderr = cmd.Stdout; err == nil {
 		m.Net.Do(func() { err = cmd.Start() })
@@ -94,7 +94,7 @@ func (m *Machine) Install(program, to string) {
 
 // Command returns a command that runs on the machine, as its root.
 func (m *Machine) Command(args ...string) *exec.Cmd {
-	cmd := exec.Command("nsenter", append([]string{"--target", strconv.Itoa(m.init), "--pid", "--mount", "--net", "--uts", "--ipc", "--"}, args...)...)
+	cmd := exec.Command("nsenter", append([]string{"--target", strconv.Itoa(m.init), "--pid", "--mount", "--net", "--uts", "--ipc", "--cgroup", "--"}, args...)...)
 	cmd.Env = machineEnv()
 	return cmd
 }

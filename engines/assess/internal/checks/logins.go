@@ -2,6 +2,7 @@ package checks
 
 import (
 	"bytes"
+	"cmp"
 	"database/sql"
 	"encoding/binary"
 	"errors"
@@ -20,8 +21,7 @@ import (
 
 // login is one attempt to log in from the network.
 type login struct {
-	ok           bool
-	count        int // of failures that this record stands for
+	failures     int // that this record stands for; 0 if it succeeded
 	user, source string
 	path         string
 	line         int
@@ -37,14 +37,15 @@ var logins = Check{
 		if len(attempts) == 0 { // the records tell of the same logins
 			attempts = p.recordedAttempts()
 		}
-		slices.SortStableFunc(attempts, func(a, b login) int { return a.time.Compare(b.time) })
+		// Of one moment's attempts the failures go first: the journal is read backwards.
+		slices.SortStableFunc(attempts, func(a, b login) int { return cmp.Or(a.time.Compare(b.time), b.failures-a.failures) })
 		failures, lastFailure, reported := map[string]int{}, map[string]time.Time{}, map[string]bool{}
 		for _, l := range attempts {
 			if l.time.Sub(lastFailure[l.source]) > window {
 				failures[l.source] = 0
 			}
-			if !l.ok {
-				failures[l.source] += l.count
+			if l.failures > 0 {
+				failures[l.source] += l.failures
 				lastFailure[l.source] = l.time
 				continue
 			}
@@ -90,8 +91,11 @@ func (p *Pass) loggedAttempts() (attempts []login) {
 			return
 		}
 		if m := sshAttempt().FindStringSubmatch(message); m != nil && len(attempts) < maxAttempts {
-			repeats, _ := strconv.Atoi(m[1])
-			attempts = append(attempts, login{m[2][0] == 'A', max(repeats, 1), strings.Clone(m[3]), strings.Clone(m[4]), current, line, at})
+			failures, _ := strconv.Atoi(cmp.Or(m[1], "1"))
+			if strings.HasPrefix(m[2], "Accepted") {
+				failures = 0
+			}
+			attempts = append(attempts, login{failures, strings.Clone(m[3]), strings.Clone(m[4]), current, line, at})
 		} else if m != nil {
 			p.Unseen(errors.New("there are too many login attempts to follow; narrow the time with --since"))
 		}
@@ -108,11 +112,11 @@ func (p *Pass) loggedAttempts() (attempts []login) {
 
 func (p *Pass) recordedAttempts() (attempts []login) {
 	for _, name := range p.glob("/var/log/wtmp", "/var/log/wtmp.1", "/var/log/btmp", "/var/log/btmp.1") {
-		failed := strings.Contains(name, "btmp")
+		failures := strings.Count(name, "/btmp")
 		p.eachRecord(name, func(number int, r utmp) {
 			const userProcess = 7
-			if r.host != "" && (failed || r.kind == userProcess) && !r.time.Before(p.Since) && len(attempts) < maxAttempts {
-				attempts = append(attempts, login{!failed, 1, r.user, r.host, name, number, r.time})
+			if r.host != "" && (failures > 0 || r.kind == userProcess) && !r.time.Before(p.Since) && len(attempts) < maxAttempts {
+				attempts = append(attempts, login{failures, r.user, r.host, name, number, r.time})
 			}
 		})
 	}
@@ -172,7 +176,7 @@ func readWtmpDB(path, name string, since time.Time) (attempts []login, err error
 	}
 	defer rows.Close()
 	for rows.Next() {
-		l, microseconds := login{ok: true, path: name}, int64(0)
+		l, microseconds := login{path: name}, int64(0)
 		if err := rows.Scan(&l.line, &l.user, &l.source, &microseconds); err != nil {
 			return attempts, err
 		}

@@ -78,7 +78,11 @@ func auditFields(kind, body string) iter.Seq2[string, string] {
 			if !found {
 				return
 			}
-			name = strings.ToLower(name[strings.LastIndexAny(name, " '\x1d")+1:])
+			start := len(name)
+			for start > 0 && !endsWord(name[start-1]) {
+				start--
+			}
+			name = strings.ToLower(name[start:])
 			var value string
 			switch {
 			case strings.HasPrefix(rest, "'"): // a user message, with pairs of its own
@@ -88,7 +92,7 @@ func auditFields(kind, body string) iter.Seq2[string, string] {
 				value, body, _ = strings.Cut(rest[1:], `"`)
 			default:
 				end := 0
-				for end < len(rest) && rest[end] != ' ' && rest[end] != '\'' && rest[end] != '\x1d' {
+				for end < len(rest) && !endsWord(rest[end]) {
 					end++
 				}
 				if value, body = rest[:end], rest[end:]; isText(kind, name) {
@@ -103,6 +107,8 @@ func auditFields(kind, body string) iter.Seq2[string, string] {
 		}
 	}
 }
+
+func endsWord(c byte) bool { return c == ' ' || c == '\'' || c == '\x1d' }
 
 func isText(kind, name string) bool {
 	switch name {

@@ -29,10 +29,18 @@ type Event struct {
 	Text   string    // what a match shows, and what keywords search
 
 	fields []field
-	lower  string
+	text   field // Text, under no name
 }
 
 type field struct{ name, value, lower string }
+
+// folded returns the value in lower case. Most fields are never asked.
+func (f *field) folded() string {
+	if f.lower == "" {
+		f.lower = strings.ToLower(f.value)
+	}
+	return f.lower
+}
 
 // Reset empties e for use again.
 func (e *Event) Reset(source Source, line int, at time.Time, text string) {
@@ -50,13 +58,6 @@ func (e *Event) Get(name string) string {
 		}
 	}
 	return ""
-}
-
-func (e *Event) fold() {
-	e.lower = strings.ToLower(e.Text)
-	for i := range e.fields {
-		e.fields[i].lower = strings.ToLower(e.fields[i].value)
-	}
 }
 
 // Last returns a field's last value, or "".

@@ -5,18 +5,23 @@ import (
 	"strings"
 )
 
-// gram is how many leading bytes of a literal the index goes by.
-const gram = 3
-
 // Index finds the rules that match an event without trying them all. Most rules need some
-// literal to be present, so one pass over the event names the few worth trying.
+// literal in some field, so one pass over those fields names the few worth trying.
 //
 // It is not safe for concurrent use.
 type Index struct {
 	rules      []*Rule
-	always     []int // rules that need no literal
-	buckets    [1 << 14][]need
+	always     []int             // rules that need no literal
+	tables     map[string]*table // by field
 	candidates []int
+}
+
+// table holds the literals that are looked for in one field, by their first two bytes.
+type table struct {
+	sources Source
+	single  []need   // of one byte
+	slots   []uint16 // a hash's place in buckets, from 1
+	buckets [][]need
 }
 
 type need struct {
@@ -25,35 +30,48 @@ type need struct {
 	source  Source
 }
 
+const hashBits = 12
+
+func hash(s string) uint32 { return (uint32(s[0]) | uint32(s[1])<<8) * 2654435761 >> (32 - hashBits) }
+
 // NewIndex indexes the rules.
 func NewIndex(rules []*Rule) *Index {
-	x := &Index{rules: rules}
+	x := &Index{rules: rules, tables: map[string]*table{}}
 	for i, r := range rules {
-		literals := r.condition.needs()
-		if literals == nil {
+		tests := r.condition.needs()
+		if tests == nil {
 			x.always = append(x.always, i)
 		}
-		for _, literal := range literals {
-			bucket := &x.buckets[hash(literal)]
-			*bucket = append(*bucket, need{literal, i, r.source})
+		for _, t := range tests {
+			if x.tables[t.field] == nil {
+				x.tables[t.field] = &table{slots: make([]uint16, 1<<hashBits)}
+			}
+			x.tables[t.field].add(need{t.literal, i, r.source})
 		}
 	}
 	return x
 }
 
-func hash(s string) uint32 {
-	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16) * 2654435761 >> (32 - 14)
+func (t *table) add(n need) {
+	if t.sources |= n.source; len(n.literal) == 1 {
+		t.single = append(t.single, n)
+		return
+	}
+	slot := &t.slots[hash(n.literal)]
+	if *slot == 0 {
+		t.buckets = append(t.buckets, nil)
+		*slot = uint16(len(t.buckets))
+	}
+	t.buckets[*slot-1] = append(t.buckets[*slot-1], n)
 }
 
 // Match calls found with each rule that e matches, in the rules' order.
 func (x *Index) Match(e *Event, found func(*Rule)) {
-	e.fold()
+	e.text = field{value: e.Text}
 	x.candidates = append(x.candidates[:0], x.always...)
-	x.scan(e.lower, e.Source)
+	x.scan(&e.text, e.Source)
 	for i := range e.fields {
-		if f := &e.fields[i]; f.value != e.Text {
-			x.scan(f.lower, e.Source)
-		}
+		x.scan(&e.fields[i], e.Source)
 	}
 	slices.Sort(x.candidates)
 	for _, i := range x.candidates {
@@ -63,13 +81,34 @@ func (x *Index) Match(e *Event, found func(*Rule)) {
 	}
 }
 
-func (x *Index) scan(s string, source Source) {
-	for ; len(s) >= gram; s = s[1:] {
-		for _, n := range x.buckets[hash(s)] {
-			if n.source&source != 0 && strings.HasPrefix(s, n.literal) && !slices.Contains(x.candidates, n.rule) {
-				x.candidates = append(x.candidates, n.rule)
+func (x *Index) scan(f *field, source Source) {
+	t := x.tables[f.name]
+	if t == nil || t.sources&source == 0 {
+		return
+	}
+	s := f.folded()
+	for _, n := range t.single {
+		if n.source&source != 0 && strings.Contains(s, n.literal) {
+			x.nominate(n.rule)
+		}
+	}
+	for ; len(s) > 1; s = s[1:] {
+		slot := t.slots[hash(s)]
+		if slot == 0 {
+			continue
+		}
+		for _, n := range t.buckets[slot-1] {
+			// The last byte settles most of them, for less than a comparison costs.
+			if last := len(n.literal) - 1; n.source&source != 0 && last < len(s) && s[last] == n.literal[last] && strings.HasPrefix(s, n.literal) {
+				x.nominate(n.rule)
 			}
 		}
+	}
+}
+
+func (x *Index) nominate(rule int) {
+	if !slices.Contains(x.candidates, rule) {
+		x.candidates = append(x.candidates, rule)
 	}
 }
 

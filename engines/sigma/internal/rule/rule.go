@@ -2,6 +2,7 @@
 package rule
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -43,8 +44,10 @@ func Compile(doc *yaml.Node) (r *Rule, title string, err error) {
 		return nil, d.Title, errors.New("correlations, filters and rule collections are not supported")
 	case d.Detection.Kind != yaml.MappingNode:
 		return nil, d.Title, errors.New("it has no detection")
+	case !slices.Contains([]string{"", "informational", "info", "low", "medium", "high", "critical"}, strings.ToLower(d.Level)):
+		return nil, d.Title, fmt.Errorf("its level %.20q is none of informational, low, medium, high and critical", d.Level)
 	}
-	r = &Rule{Title: d.Title, ID: d.ID, Level: strings.ToLower(d.Level), Tags: d.Tags, Author: strings.Join(scalars(&d.Author), ", ")}
+	r = &Rule{Title: cmp.Or(d.Title, d.ID, "Untitled rule"), ID: d.ID, Level: strings.ToLower(d.Level), Tags: d.Tags, Author: strings.Join(scalars(&d.Author), ", ")}
 	if err := r.setSource(d); err != nil {
 		return nil, d.Title, err
 	}
