@@ -65,7 +65,7 @@ func wellUsed(tb testing.TB) *testenv.Machine {
 	m := testenv.Boot(tb, testenv.Debian(tb, "bookworm", slices.Concat(serverPackages,
 		[]string{"nginx", "postgresql", "build-essential", "python3-venv", "git", "rsyslog", "golang-go", "libboost1.74-dev"})...))
 	m.Shell("systemd-machine-id-setup", startServices, "start rsyslogd -n; nginx; pg_ctlcluster --skip-systemctl-redirect 15 main start",
-		`for user in ann bob; do useradd -m -s /bin/bash -G sudo $user; su $user -c 'cd
+		`for user in ann bob cat; do useradd -m -s /bin/bash -G sudo $user; su $user -c 'cd
 			ssh-keygen -q -t ed25519 -N "" -f .ssh/id_ed25519; cp .ssh/id_ed25519.pub .ssh/authorized_keys
 			ssh -o StrictHostKeyChecking=no 127.0.0.1 true
 			python3 -m venv .venv; git init -q app; echo "int main(){}" | gcc -xc -o app/run -; cp app/run /tmp/try-$USER
