@@ -161,7 +161,10 @@ func (s *Sandbox) Image(ctx context.Context, name string) (Image, error) {
 func (s *Sandbox) image(ctx context.Context, name string) (box.Image, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if name == Host {
+	if name == Host && s.options.NoHost {
+		return box.Image{}, box.Errorf("build the tool images with `glovebox image build`", "%w: the operator has turned the host image off", ErrNoImage)
+	}
+	if name == Host || name == Bare { // they differ only in their mounts
 		return s.hostImage(ctx)
 	}
 	image, err := s.backend.Image(ctx, name)
@@ -176,9 +179,6 @@ func (s *Sandbox) image(ctx context.Context, name string) (box.Image, error) {
 }
 
 func (s *Sandbox) hostImage(ctx context.Context) (box.Image, error) {
-	if s.options.NoHost {
-		return box.Image{}, box.Errorf("build the tool images with `glovebox image build`", "%w: the operator has turned the host image off", ErrNoImage)
-	}
 	s.making.Lock()
 	defer s.making.Unlock()
 	name, archive := box.HostImage()

@@ -20,6 +20,10 @@ import (
 // Host is the image that has nothing but this machine's system directories, read-only.
 const Host = "host"
 
+// Bare is the image that has nothing at all, for a [Spec.Self] job. It shows no program
+// of this machine, so it is there even when [Host] is turned off.
+const Bare = "bare"
+
 // Places inside every container.
 const (
 	InputDir   = wire.InputDir // holds [Spec.Inputs]; nothing in it can be executed
@@ -54,7 +58,7 @@ type Image struct {
 
 // Spec is one job.
 type Spec struct {
-	Image string   // [Host], or the name of an image that the engine has; nothing is pulled
+	Image string   // [Host], [Bare], or the name of an image that the engine has; nothing is pulled
 	Argv  []string // no shell reads it
 	Self  bool     // Argv are arguments to this executable
 	Env   []string // laid over the image's; none of this process's variables get in
