@@ -4,6 +4,7 @@ package main
 import (
 	"os"
 
+	"glovebox/engines/detonate"
 	"glovebox/engines/triage"
 	"glovebox/internal/cli"
 	"glovebox/sandbox"
@@ -12,5 +13,6 @@ import (
 func main() {
 	triage.RunWorker()
 	sandbox.Init()
+	detonate.RunClient()
 	os.Exit(cli.Main())
 }

@@ -79,6 +79,7 @@ func (a *app) commands() []group {
 		{"Examine", []*cobra.Command{
 			a.triageCommand(),
 			a.runCommand(),
+			a.detonateCommand(),
 			a.testCommand(),
 		}},
 		{"Assess", []*cobra.Command{

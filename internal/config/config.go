@@ -39,6 +39,7 @@ type Operator struct {
 	Assess      Assess      `json:"assess,omitzero"`
 	Alerts      Alerts      `json:"alerts,omitzero"`
 	Triage      Triage      `json:"triage,omitzero"`
+	Detonate    Detonate    `json:"detonate,omitzero"`
 }
 
 // Flags are the command line's part. Empty fields were not given.
@@ -69,6 +70,7 @@ func Load(flags Flags, getenv Getenv) (*Config, error) {
 	for _, file := range candidates {
 		c.Protected = append(c.Protected, filepath.Dir(file))
 	}
+	c.Detonate.override(getenv)
 	return c, errors.Join(
 		c.Sandbox.override(flags, getenv),
 		c.Containment.override(flags),
@@ -81,6 +83,7 @@ func defaults() Operator {
 
 		Sandbox:     defaultSandbox(),
 		Containment: defaultContainment(),
+		Detonate:    defaultDetonate(),
 	}
 }
 
@@ -89,6 +92,7 @@ func (c *Config) Secrets() []string {
 	return slices.DeleteFunc([]string{
 		c.Alerts.Webhook,
 		c.Alerts.WebhookToken,
+		c.Detonate.APIKey,
 	}, func(s string) bool { return s == "" })
 }
 

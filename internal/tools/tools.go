@@ -19,6 +19,7 @@ func All() []call.Any {
 	return []call.Any{
 		Triage,
 		RunDiagnostic,
+		Detonate,
 		ExecuteTest,
 		AssessHost,
 		HuntLogs,
