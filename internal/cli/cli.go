@@ -96,6 +96,10 @@ func (a *app) commands() []group {
 			a.firewallCommand(),
 			a.approvalsCommand(),
 		}},
+		{"Code", []*cobra.Command{
+			a.auditCommand(),
+			a.dbCommand(),
+		}},
 		{"Agents", []*cobra.Command{
 			a.serveCommand(),
 			a.toolsCommand(),

@@ -49,13 +49,13 @@ func drawDetonation(p *page, d tools.Detonation) {
 		return []string{t.ID, string(t.State), scoreText(t.Score), route, t.Target}
 	})
 	drawItems(p, "Signatures", d.Signatures, func(s analysis.Signature) []string {
-		return []string{s.Severity, s.Name, strings.Join(s.Attack, ","), defangLinks(s.Description)}
+		return []string{s.Severity, s.Name, strings.Join(s.Attack, ","), escape.DefangText(s.Description)}
 	})
 	drawItems(p, "Indicators (defanged)", d.IOCs, func(i analysis.Indicator) []string { return []string{i.Type, i.Source, escape.Defang(i.Value)} })
 	drawItems(p, "Configuration", d.Config, func(s analysis.Setting) []string { return []string{s.Family, s.Key, escape.Defang(s.Value)} })
 	drawItems(p, "Dropped files", d.Dropped, func(f analysis.File) []string { return []string{f.SHA256, fmt.Sprint(f.Size), f.Path} })
 	drawItems(p, "Processes", d.Processes, func(pr analysis.Process) []string {
-		return []string{fmt.Sprint(strings.Repeat("  ", min(max(pr.Depth, 0), 20)), pr.PID, " ", pr.Name), defangLinks(pr.CommandLine)}
+		return []string{fmt.Sprint(strings.Repeat("  ", min(max(pr.Depth, 0), 20)), pr.PID, " ", pr.Name), escape.DefangText(pr.CommandLine)}
 	})
 }
 
@@ -78,15 +78,4 @@ func scoreText(score *float64) string {
 		return "no score"
 	}
 	return fmt.Sprintf("score %.1f", *score)
-}
-
-// defangLinks defangs the URLs in a text, and leaves its other dots alone.
-func defangLinks(text string) string {
-	words := strings.Split(text, " ")
-	for i, word := range words {
-		if strings.Contains(word, "://") {
-			words[i] = escape.Defang(word)
-		}
-	}
-	return strings.Join(words, " ")
 }
