@@ -22,6 +22,7 @@ func All() []call.Any {
 		Detonate,
 		ExecuteTest,
 		AuditDependencies,
+		SearchCode,
 		AssessHost,
 		HuntLogs,
 		Collect,

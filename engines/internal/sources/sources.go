@@ -11,6 +11,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 	"unicode/utf8"
 
@@ -46,6 +47,7 @@ type File struct {
 	Language syntax.Language
 	Size     int64
 	ModTime  time.Time
+	Changed  time.Time // of any change, which no program can set back; zero if it is not known
 }
 
 // Skipped is something that was wanted and not read. What is ignored or excluded is not.
@@ -140,8 +142,15 @@ func (w *walker) file(name string, info fs.FileInfo) {
 	case info.Size() > w.MaxSize:
 		w.skip(name, fmt.Sprintf("too large: %d KiB, and the limit is %d", info.Size()>>10, w.MaxSize>>10))
 	default:
-		w.files = append(w.files, File{name, syntax.Detect(name), info.Size(), info.ModTime()})
+		w.files = append(w.files, File{name, syntax.Detect(name), info.Size(), info.ModTime(), changed(info)})
 	}
+}
+
+func changed(info fs.FileInfo) time.Time {
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		return time.Unix(stat.Ctim.Unix())
+	}
+	return time.Time{}
 }
 
 // Read returns the bytes of a file that [Walk] found. Its error serves as a skip's reason.
