@@ -50,6 +50,7 @@ func BenchmarkSearch(b *testing.B) {
 	slices.Sort(times)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(first.wall, "first-index-s")
+	b.ReportMetric(first.cpu, "first-index-cpu-s")
 	b.ReportMetric(first.memory, "first-index-MB")
 	b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
 	b.ReportMetric(times[len(times)*95/100].Seconds()*1000, "p95-ms")

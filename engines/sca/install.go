@@ -89,7 +89,7 @@ func (s Store) Update(ctx context.Context, base, name string, progress func(done
 	if err != nil {
 		return false, advice.Errorf("give --url as https://HOST/PATH", "%w", err)
 	}
-	reply, err := http.DefaultClient.Do(req)
+	reply, err := http.DefaultClient.Do(req) //nolint:bodyclose // it is closed below, which the wrapper around it hides
 	if err != nil {
 		return false, advice.Errorf(next, "download the advisories for %s: %w", name, err)
 	}

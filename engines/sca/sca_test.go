@@ -120,6 +120,13 @@ func TestAliasesMergeAndRelatedDoesNot(t *testing.T) {
 	}
 }
 
+func TestAnUndatedRecordCountsFromItsYear(t *testing.T) {
+	s := storeOf(t, record("GO-2025-0001", below2, ""), record("GO-9999-0001", below2, ""))
+	if have, _ := s.Status(t.Context()); have[0].Date != time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC) {
+		t.Errorf("got %+v", have)
+	}
+}
+
 func TestTheIndexFollowsTheExport(t *testing.T) {
 	s := storeOf(t, record("A", below2, ""))
 	found(t, s, "1")

@@ -97,7 +97,7 @@ func noteDatabases(c *call.Call, databases []sca.Database) {
 	const day, oldAfter = 24 * time.Hour, 30
 	for _, db := range databases {
 		if days := int(time.Since(db.Date) / day); days > oldAfter {
-			c.Warn("database_old", "the advisories for %s end on %s, %d days ago, so later ones are missed; run `glovebox db update %[1]s`",
+			c.Warn("database_old", "the advisories for %s date from %s, %d days ago, so later ones are missed; run `glovebox db update %[1]s`",
 				db.Ecosystem, db.Date.Format(time.DateOnly), days)
 		}
 		if db.Unreadable > 0 {

@@ -74,9 +74,11 @@ func readRecord(entry *zip.File) (r record, err error) {
 	return r, nil
 }
 
-// date is the record's last sign of life. Go's own export has the year 1 for every change.
+// date is the record's last sign of life. In Go's own repository most have the year 1, and
+// then the year in the id is all that is certain.
 func (r record) date(now time.Time) (latest time.Time) {
-	for _, text := range []string{r.Published, r.Modified} {
+	_, year, _ := strings.Cut(r.ID, "-")
+	for _, text := range []string{r.Published, r.Modified, fmt.Sprintf("%.5s01-01T00:00:00Z", year)} {
 		if t, err := time.Parse(time.RFC3339, text); err == nil && t.After(latest) && t.Before(now.Add(24*time.Hour)) {
 			latest = t
 		}
