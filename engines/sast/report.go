@@ -1,11 +1,20 @@
 package sast
 
+import "slices"
+
 // Report is the outcome of a scan. Paths start at the top of the scanned file system.
 type Report struct {
 	FilesScanned int
 	Findings     []Finding // the most severe first, then by place
 	Suppressed   []Finding // those that a comment in the source sets aside
 	Skipped      []Skipped
+	SyntaxErrors []Step // the first of each file that has one; the rest of it was scanned
+	Rules        []Rule // all that were applied
+}
+
+// Rank orders severities from "info", which is 0. Anything else is -1.
+func Rank(severity string) int {
+	return slices.Index([]string{"info", "low", "medium", "high", "critical"}, severity)
 }
 
 // Skipped is a file that was not seen, or not all of it.
@@ -19,7 +28,7 @@ type Finding struct {
 	Rule     string `json:"rule"`
 	CWE      int    `json:"cwe"`
 	Severity string `json:"severity" enum:"info,low,medium,high,critical"`
-	CVSS     CVSS   `json:"cvss"`
+	CVSS     CVSS   `json:"cvss,omitzero" help:"Absent from Semgrep's findings."`
 	Path     string `json:"path"`
 	Line     int    `json:"line"`
 	Message  string `json:"message"`

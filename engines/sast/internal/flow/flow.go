@@ -1,0 +1,186 @@
+// Package flow follows input through lowered code.
+//
+// It interprets each function over abstract values: constants, objects with fields and
+// positions, and the input that each may hold. A call is answered by a summary of the callee
+// for the shape of its arguments, in which the caller's input is only a numbered slot. So one
+// summary serves every call of that shape, and no two calls mix. Summaries of recursive
+// functions, and whatever reads globals and fields that hold input, are iterated to a fixed
+// point.
+//
+// Start at [Analyse]; then read frame.go, eval.go, call.go and summary.go.
+package flow
+
+import (
+	"context"
+	"fmt"
+	"hash/maphash"
+	"maps"
+	"slices"
+
+	"glovebox/engines/sast/internal/ir"
+	"glovebox/engines/sast/internal/model"
+)
+
+// Project is what is analysed.
+type Project struct {
+	Files  []*ir.File
+	Models *model.Set
+	// Roots, if not nil, are the paths of the only files whose functions are started from.
+	Roots map[string]bool
+	// Properties are the settings in .properties files, by the file's path.
+	Properties       map[string]map[string]string
+	SourceParameters []string
+}
+
+// Finding is a sink that is reached.
+type Finding struct {
+	Rule   *model.Rule
+	Sink   Step
+	Trace  []Step      // from the source; empty if the rule needs none
+	Origin model.Marks // of the input
+	Secret string      // the literal that makes it a finding, if one does
+}
+
+// Step is a place on a trace: the value there "Verb Name".
+type Step struct {
+	Path, Function string
+	Line           int
+	Verb, Name     string
+}
+
+// Result is what an analysis found.
+type Result struct {
+	Findings []Finding
+	// Unfinished gives, by path, why a file was not followed to the end.
+	Unfinished map[string]string
+}
+
+// analysis is one run over a project. It is not safe for concurrent use.
+type analysis struct {
+	program
+	project       *Project
+	models        *model.Set
+	result        Result
+	seen          map[findingKey]int // index into the findings
+	seed          maphash.Seed
+	touched       map[string]*global // by key
+	propertyFiles []string
+
+	urlRules, pathRule, structureRules model.Marks
+
+	steps     int // taken for the current root
+	depth     int // of calls
+	pending   int // modules and classes that are being initialised
+	iterating int // recursions that are being iterated
+	tentative []func()
+	grown     []*cell
+}
+
+// The limits of an analysis.
+const (
+	maxSteps  = 3_000_000 // from one root; calls after that are treated as a library's
+	maxDepth  = 120
+	maxRounds = 5 // of reanalysis after input has reached a global or a field
+)
+
+// Analyse starts from every function, and from the top of every file.
+func Analyse(ctx context.Context, p *Project) (Result, error) {
+	a := &analysis{project: p, models: p.Models, seen: map[findingKey]int{}, result: Result{Unfinished: map[string]string{}}}
+	a.seed, a.touched, a.propertyFiles = maphash.MakeSeed(), map[string]*global{}, slices.Sorted(maps.Keys(p.Properties))
+	a.urlRules = a.models.Rule("ssrf").Mark | a.models.Rule("open-redirect").Mark
+	a.pathRule = a.models.Rule("path-traversal").Mark
+	for _, r := range a.models.Rules {
+		if r.Structured {
+			a.structureRules |= r.Mark
+		}
+	}
+	a.link()
+	roots := a.roots()
+	for range maxRounds {
+		for _, fn := range roots {
+			if fn.done {
+				continue
+			}
+			if ctx.Err() != nil {
+				return Result{}, ctx.Err()
+			}
+			a.start(fn)
+		}
+		a.invalidate()
+	}
+	return a.result, nil
+}
+
+func (a *analysis) roots() []*function {
+	var roots []*function
+	for _, m := range a.modules {
+		if a.project.Roots != nil && !a.project.Roots[m.file.Path] {
+			continue
+		}
+		roots = append(roots, a.function(m.file.Init))
+		for _, fn := range m.file.Funcs {
+			if fn.Parent == nil && len(fn.Blocks) > 0 {
+				roots = append(roots, a.function(fn))
+			}
+		}
+	}
+	return roots
+}
+
+// start analyses one root. A fault of ours costs that function, and not the scan.
+func (a *analysis) start(fn *function) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			a.result.Unfinished[fn.File.Path] = fmt.Sprintf("the analysis of %s on line %d failed: %v", fn.Name, fn.Line, fault)
+		}
+	}()
+	a.steps, a.depth, a.pending, a.iterating, fn.done = 0, 0, 0, 0, true
+	f := a.newFrame(a.function(fn.File.Init), newBudget(fn))
+	f.root(target{fn: fn})
+	f.publish()
+	if a.steps > maxSteps {
+		a.result.Unfinished[fn.File.Path] = fmt.Sprintf("too complex: not every call from %s on line %d was followed", fn.Name, fn.Line)
+	}
+}
+
+// invalidate forgets what was learned of the functions that read a cell which has since
+// grown, and of their callers.
+func (a *analysis) invalidate() {
+	seen := map[*function]bool{}
+	var forget func(*function)
+	forget = func(fn *function) {
+		if seen[fn] {
+			return
+		}
+		seen[fn], fn.done, fn.summaries = true, false, nil
+		for caller := range fn.callers {
+			forget(caller)
+		}
+		if fn.Parent != nil {
+			forget(a.function(fn.Parent))
+		}
+	}
+	for _, c := range a.grown {
+		for reader := range c.readers {
+			forget(reader)
+		}
+	}
+	a.grown = nil
+}
+
+// initialising runs the top of a file or a constructor. Summaries that look at its results
+// before it has ended are kept only so long.
+func (a *analysis) initialising(run func()) {
+	a.pending++
+	run()
+	if a.pending--; a.pending == 0 && a.iterating == 0 {
+		a.dropTentative(0)
+	}
+}
+
+func (a *analysis) dropTentative(from int) {
+	for _, drop := range a.tentative[from:] {
+		drop()
+	}
+	a.tentative = a.tentative[:from]
+}
