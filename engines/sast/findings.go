@@ -65,22 +65,10 @@ func (r *reporter) addFile(u *unit) {
 func (r *reporter) add(rule *model.Rule, origin model.Marks, path string, line int, what, functions string) *Finding {
 	cvss := score(rule, r.version, origin)
 	r.drafts = append(r.drafts, draft{Finding{
-		Rule: rule.ID, CWE: rule.CWE, Severity: severity(cvss.Score), CVSS: cvss, Path: path, Line: line,
+		Rule: rule.ID, CWE: rule.CWE, Severity: cvss.Severity(), CVSS: cvss, Path: path, Line: line,
 		Message: rule.Title + ": " + what, Fix: rule.Fix, Trace: []Step{{Path: path, Line: line, Note: what}},
 	}, functions})
 	return &r.drafts[len(r.drafts)-1].Finding
-}
-
-func severity(score float64) string {
-	switch {
-	case score >= 9:
-		return "critical"
-	case score >= 7:
-		return "high"
-	case score >= 4:
-		return "medium"
-	}
-	return "low"
 }
 
 func (r *reporter) addFlows(result flow.Result) {

@@ -1,7 +1,11 @@
 package sast
 
 import (
+	"context"
+	"glovebox/engines/internal/sources"
+	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"glovebox/engines/internal/syntax"
@@ -36,10 +40,58 @@ func related(units []*unit, focus []string) map[string]bool {
 		if name = path.Clean(name); byPath[name] != nil {
 			add(byPath[name])
 		} else { // removed or skipped
-			add(&unit{path: name, language: syntax.Detect(name)})
+			add(unread(name))
 		}
 	}
 	return found
+}
+
+// neighbours loads the files outside of units that those may use, and what these use in turn.
+// In a tree too large to be one project it looks only at the first files.
+func (s *Scanner) neighbours(ctx context.Context, fsys fs.FS, units []*unit, o Options) ([]*unit, error) {
+	const mostSeen, mostLoaded = 20_000, 500
+	walk, stop := context.WithCancel(ctx)
+	defer stop()
+	seen := 0
+	files, _, _ := sources.Walk(walk, fsys, sources.Options{ExcludeDirs: o.ExcludeDirs, Hidden: o.Hidden, Want: func(name string) bool {
+		if seen++; seen == mostSeen {
+			stop()
+		}
+		return wanted(name)
+	}})
+	offers, loaded := map[string][]string{}, map[string]bool{}
+	for _, f := range files {
+		for _, name := range unread(f.Path).provides() {
+			offers[name] = append(offers[name], f.Path)
+		}
+	}
+	for _, u := range units {
+		loaded[u.path] = true
+	}
+	var all []*unit
+	for o.OnProgress = nil; len(units) > 0 && len(all) < mostLoaded; all = append(all, units...) {
+		var next []string
+		for _, u := range units {
+			for _, name := range u.uses() {
+				for _, offered := range offers[name] {
+					if !loaded[offered] {
+						loaded[offered], next = true, append(next, offered)
+					}
+				}
+			}
+		}
+		slices.Sort(next)
+		var err error
+		if units, _, err = s.read(ctx, fsys, next[:min(len(next), mostLoaded)], o); err != nil {
+			return nil, err
+		}
+	}
+	return all, ctx.Err()
+}
+
+// unread is a file of which only the path is known.
+func unread(name string) *unit {
+	return &unit{unitKey: unitKey{path: name}, language: syntax.Detect(name)}
 }
 
 // provides lists the names by which other files may reach this one.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ import (
 
 // unit is all that is kept of a file. It depends on nothing but the file's path and content.
 type unit struct {
-	path       string
+	unitKey
 	language   syntax.Language // "" for a .properties file
 	source     string
 	code       *ir.File // nil for a language that has no data flow
@@ -40,12 +41,31 @@ type unitKey struct {
 // maxCached bounds the source that a Scanner remembers. Its lowered form is about ten times as large.
 const maxCached = 24 << 20
 
-// load reads the project's files on all cores, and returns them in the order of their paths.
-func (s *Scanner) load(ctx context.Context, fsys fs.FS, o Options) ([]*unit, []Skipped, error) {
-	paths, skipped, err := list(ctx, fsys, o)
+// project is the files of one scan.
+type project struct {
+	units      []*unit // in the order of their paths
+	neighbours []*unit // not scanned themselves, but called into
+	skipped    []Skipped
+}
+
+func (s *Scanner) load(ctx context.Context, fsys fs.FS, o Options) (*project, error) {
+	paths, unlisted, err := list(ctx, fsys, o)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
+	units, failed, err := s.read(ctx, fsys, paths, o)
+	if err != nil {
+		return nil, err
+	}
+	p := &project{units: units, skipped: append(unlisted, failed...)}
+	if o.Neighbours && fsys != nil && path.Clean(o.Under) != "." {
+		p.neighbours, err = s.neighbours(ctx, fsys, units, o)
+	}
+	return p, err
+}
+
+// read lowers files on all cores.
+func (s *Scanner) read(ctx context.Context, fsys fs.FS, paths []string, o Options) (_ []*unit, skipped []Skipped, _ error) {
 	units, errs := make([]*unit, len(paths)), make([]error, len(paths))
 	var group errgroup.Group
 	var done atomic.Int64
@@ -109,7 +129,7 @@ func (s *Scanner) unit(ctx context.Context, name string, data []byte) (*unit, er
 	if u != nil {
 		return u, nil
 	}
-	u, err := newUnit(ctx, name, data)
+	u, err := newUnit(ctx, key, data)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +142,7 @@ func (s *Scanner) unit(ctx context.Context, name string, data []byte) (*unit, er
 	return u, nil
 }
 
-func newUnit(ctx context.Context, name string, data []byte) (u *unit, err error) {
+func newUnit(ctx context.Context, key unitKey, data []byte) (u *unit, err error) {
 	defer func() {
 		if fault := recover(); fault != nil { // a fault of ours costs one file, and says so
 			u, err = nil, fmt.Errorf("the scanner failed on it: %v", fault)
@@ -131,12 +151,12 @@ func newUnit(ctx context.Context, name string, data []byte) (u *unit, err error)
 	if len(data) > sources.MaxSize {
 		return nil, fmt.Errorf("too large: %d KiB, and the limit is %d", len(data)>>10, sources.MaxSize>>10)
 	}
-	u = &unit{path: name, language: syntax.Detect(name), source: sources.Decode(data)}
+	u = &unit{unitKey: key, language: syntax.Detect(key.path), source: sources.Decode(data)}
 	if u.language == "" {
 		u.properties = parseProperties(u.source)
 		return u, nil
 	}
-	if reason := sources.Unfit(name, u.source); reason != "" {
+	if reason := sources.Unfit(u.path, u.source); reason != "" {
 		return nil, errors.New(reason)
 	}
 	tree, err := syntax.Parse(ctx, u.language, u.source)
@@ -146,7 +166,7 @@ func newUnit(ctx context.Context, name string, data []byte) (u *unit, err error)
 	if bad := tree.Errors(); len(bad) > 0 && !slices.Contains([]syntax.Language{syntax.PlainC, syntax.CPP}, u.language) { // macros confuse those
 		u.errorLine, tree = bad[0].Line(), repaired(ctx, tree)
 	}
-	u.code, u.facts = lower.File(name, tree), lexical.Read(tree)
+	u.code, u.facts = lower.File(u.path, tree), lexical.Read(tree)
 	return u, nil
 }
 

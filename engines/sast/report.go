@@ -5,6 +5,7 @@ import "slices"
 // Report is the outcome of a scan. Paths start at the top of the scanned file system.
 type Report struct {
 	FilesScanned int
+	Unchanged    int       // findings left out because the baseline has them
 	Findings     []Finding // the most severe first, then by place
 	Suppressed   []Finding // those that a comment in the source sets aside
 	Skipped      []Skipped
@@ -47,10 +48,44 @@ type CVSS struct {
 	Score   float64 `json:"score"`
 }
 
+// Severity is the band that the score is in.
+func (c CVSS) Severity() string {
+	switch {
+	case c.Score >= 9:
+		return "critical"
+	case c.Score >= 7:
+		return "high"
+	case c.Score >= 4:
+		return "medium"
+	case c.Score > 0:
+		return "low"
+	}
+	return "info"
+}
+
 // Step is one place on the way of a value.
 type Step struct {
 	Path string `json:"path"`
 	Line int    `json:"line"`
 	Note string `json:"note"`
 	Code string `json:"code"`
+}
+
+// Rename changes every path in the report. Fingerprints stay as they are.
+func (r *Report) Rename(shown func(path string) string) {
+	steps := func(list []Step) {
+		for i := range list {
+			list[i].Path = shown(list[i].Path)
+		}
+	}
+	for _, list := range [][]Finding{r.Findings, r.Suppressed} {
+		for i := range list {
+			list[i].Path = shown(list[i].Path)
+			steps(list[i].Trace)
+		}
+	}
+	for i := range r.Skipped {
+		r.Skipped[i].Path = shown(r.Skipped[i].Path)
+	}
+	steps(r.SyntaxErrors)
 }

@@ -33,6 +33,11 @@ type Scanner struct {
 type Options struct {
 	// Under is the folder or file to scan; "" is everything.
 	Under string
+	// Neighbours lets the scan follow calls out of Under, into the files that it imports.
+	Neighbours bool
+	// Baseline, if set, returns a file as it was, or [fs.ErrNotExist]. Only the findings that the
+	// changes since then have brought are reported.
+	Baseline func(path string) ([]byte, error)
 	// Overlay replaces or adds files, even ignored or excluded ones. A nil content removes one.
 	Overlay map[string][]byte
 	// Focus, if set, keeps the scan to these files, those that use them and what those call.
@@ -62,33 +67,45 @@ func (s *Scanner) Scan(ctx context.Context, fsys fs.FS, o Options) (*Report, err
 	if err != nil {
 		return nil, err
 	}
-	units, skipped, err := s.load(ctx, fsys, o)
+	p, err := s.load(ctx, fsys, o)
 	if err != nil {
 		return nil, err
 	}
-	project := &flow.Project{Models: models, SourceParameters: o.SourceParameters, Properties: map[string]map[string]string{}}
-	if len(o.Focus) > 0 {
-		project.Roots = related(units, o.Focus)
-		skipped = slices.DeleteFunc(skipped, func(s Skipped) bool { return !project.Roots[s.Path] })
+	if o.Baseline != nil {
+		return s.delta(ctx, p, models, o)
 	}
-	r := newReporter(models, units, o.CVSSVersion)
-	r.Skipped = skipped
-	for _, u := range units {
+	return p.analyse(ctx, models, o)
+}
+
+func (p *project) analyse(ctx context.Context, models *model.Set, o Options) (*Report, error) {
+	all := slices.Concat(p.units, p.neighbours)
+	in := &flow.Project{Models: models, SourceParameters: o.SourceParameters, Roots: map[string]bool{}, Properties: map[string]map[string]string{}}
+	for _, u := range all {
 		if u.code != nil {
-			project.Files = append(project.Files, u.code)
+			in.Files = append(in.Files, u.code)
+		} else if u.language == "" {
+			in.Properties[u.path] = u.properties
 		}
-		if u.language == "" {
-			project.Properties[u.path] = u.properties
-		} else if project.Roots == nil || project.Roots[u.path] {
+	}
+	r := newReporter(models, all, o.CVSSVersion)
+	matters := func(string) bool { return true }
+	if o.Focus != nil {
+		near := related(all, o.Focus)
+		matters = func(path string) bool { return near[path] }
+	}
+	r.Skipped = slices.DeleteFunc(slices.Clone(p.skipped), func(s Skipped) bool { return !matters(s.Path) })
+	for _, u := range p.units {
+		if u.language != "" && matters(u.path) {
+			in.Roots[u.path] = true
 			r.addFile(u)
 		}
 	}
-	result, err := flow.Analyse(ctx, project)
+	result, err := flow.Analyse(ctx, in)
 	if err != nil {
 		return nil, err
 	}
 	r.addFlows(result)
-	if o.Semgrep != nil {
+	if o.Semgrep != nil && len(r.scanned) > 0 {
 		if err := o.Semgrep.run(ctx, r); err != nil {
 			return nil, err
 		}

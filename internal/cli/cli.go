@@ -97,6 +97,7 @@ func (a *app) commands() []group {
 			a.approvalsCommand(),
 		}},
 		{"Code", []*cobra.Command{
+			a.scanCommand(),
 			a.searchCommand(),
 			a.auditCommand(),
 			a.dbCommand(),

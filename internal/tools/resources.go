@@ -19,6 +19,7 @@ func Resources() []Resource {
 	return []Resource{
 		toolIndex,
 		containmentState,
+		securityStandards,
 		playbook("malware-triage", "Malware triage playbook", "How to handle a suspicious file, evidence first, with this server's tools."),
 		playbook("compromise-assessment", "Compromise assessment playbook", "How to assess a host, correlate its logs, look for lateral movement and contain what is found."),
 	}

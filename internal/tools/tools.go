@@ -21,6 +21,7 @@ func All() []call.Any {
 		RunDiagnostic,
 		Detonate,
 		ExecuteTest,
+		ScanCode,
 		AuditDependencies,
 		SearchCode,
 		AssessHost,

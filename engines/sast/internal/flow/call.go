@@ -251,6 +251,9 @@ func (f *frame) method(c *call) *value {
 	case len(targets) > 0:
 		return f.dispatch(c, targets)
 	}
+	if v := f.accessor(c); v != nil {
+		return v
+	}
 	node := f.libraryMember(c.receiver, c.name)
 	if node == nil {
 		node = f.module.library.Any.Member(c.name)
@@ -259,6 +262,27 @@ func (f *frame) method(c *call) *value {
 		return join(f.perhaps(func() *value { return f.dispatch(c, guessed) }), f.unmodelled(c))
 	}
 	return f.library(c, node)
+}
+
+// accessor performs a getter or a setter that Java generates, as for a record or with Lombok.
+// It returns nil if the call is neither.
+func (f *frame) accessor(c *call) *value {
+	o := f.only(c.receiver)
+	if o == nil || o.class == nil || f.module.file.Language != ir.Java {
+		return nil
+	}
+	name := c.name
+	if len(name) > 3 && (strings.HasPrefix(name, "get") || strings.HasPrefix(name, "set")) {
+		name = strings.ToLower(name[3:4]) + name[4:]
+	}
+	switch owner, _ := f.declaring(o.class, name); {
+	case owner == nil || len(c.args) > 1:
+		return nil
+	case len(c.args) == 1:
+		f.put(nil, c.receiver, textValue(name), c.args[0].value)
+		return c.receiver
+	}
+	return f.member(c.at, c.receiver, name)
 }
 
 // lookUpMethod returns the methods that r has by the call's name, or else its member.

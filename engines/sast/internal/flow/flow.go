@@ -25,7 +25,7 @@ import (
 type Project struct {
 	Files  []*ir.File
 	Models *model.Set
-	// Roots, if not nil, are the paths of the only files whose functions are started from.
+	// Roots are the paths of the files whose functions are started from.
 	Roots map[string]bool
 	// Properties are the settings in .properties files, by the file's path.
 	Properties       map[string]map[string]string
@@ -114,7 +114,7 @@ func Analyse(ctx context.Context, p *Project) (Result, error) {
 func (a *analysis) roots() []*function {
 	var roots []*function
 	for _, m := range a.modules {
-		if a.project.Roots != nil && !a.project.Roots[m.file.Path] {
+		if !a.project.Roots[m.file.Path] {
 			continue
 		}
 		roots = append(roots, a.function(m.file.Init))

@@ -182,7 +182,7 @@ func (f *frame) checking(c *call, api *model.API, result *value) *value {
 // typed gives a result its type, and identity if it has settings.
 func (f *frame) typed(c *call, node *model.Node, api *model.API, result *value) *value {
 	of := api.Returns
-	if of == nil && (node.IsType() || c.read) && (api.Does == "" || c.at.Op == ir.New || c.receiver == nil) {
+	if of == nil && (node.IsType() || c.read) {
 		of = node
 	}
 	if of == nil {

@@ -3,6 +3,7 @@
 package lexical
 
 import (
+	"strconv"
 	"strings"
 
 	"glovebox/engines/internal/syntax"
@@ -49,10 +50,10 @@ func (r *reader) visit(n, parent, grandparent *syntax.Node) {
 		if parent.Kind() == "expression_list" || parent.Kind() == "literal_element" {
 			parent = grandparent
 		}
-		r.literal(n, parent)
+		r.literal(n, parent, n.Text())
 	case "preproc_arg":
-		if strings.HasPrefix(n.Text(), `"`) {
-			r.literal(n, parent)
+		if quoted, err := strconv.QuotedPrefix(n.Text()); err == nil {
+			r.literal(n, parent, quoted)
 		}
 	case "comment", "line_comment", "block_comment":
 		r.comment(n)

@@ -37,9 +37,8 @@ type shape struct {
 	pattern    *regexp.Regexp
 }
 
-func (r *reader) literal(n, parent *syntax.Node) {
+func (r *reader) literal(n, parent *syntax.Node, text string) {
 	const shortest = 6
-	text := strings.TrimSpace(n.Text())
 	text = strings.Trim(text[max(strings.IndexAny(text, "\"'`"), 0):], "\"'`")
 	if len(text) < shortest {
 		return

@@ -177,7 +177,7 @@ apis:
 - {match: "Random.{nextInt,nextLong,nextDouble,nextFloat,nextBoolean,nextBytes,nextGaussian,ints,longs,doubles} {Math,StrictMath}.random RandomStringUtils.{random,randomAlphanumeric,randomAlphabetic,randomNumeric}", sink: weak-random, args: none}
 - {match: "ThreadLocalRandom.current", returns: Random}
 - {match: "SecureRandom.{getInstance,getInstanceStrong}", returns: SecureRandom}
-- {match: "*.{setHostnameVerifier,setDefaultHostnameVerifier,setSSLHostnameVerifier,hostnameVerifier}", sink: tls-verification, args: none, when: 0() ~ ^(true|ALLOW_ALL.*)$}
+- {match: "*.{setHostnameVerifier,setDefaultHostnameVerifier,setSSLHostnameVerifier,hostnameVerifier}", sink: tls-verification, args: none, when: '0()|0 ~ ^(true|ALLOW_ALL.*)$'}
 - {match: "NoopHostnameVerifier TrustAllStrategy AllowAllHostnameVerifier", sink: tls-verification, args: none}
 - {match: "{NoopHostnameVerifier,TrustAllStrategy,InsecureTrustManagerFactory}.INSTANCE", read: true, sink: tls-verification, args: none}
 - {match: "TrustManager.result", sink: tls-verification, args: none, when: 1 is on}
@@ -188,4 +188,4 @@ apis:
 entries:
 - {name: ^checkServerTrusted$, result: TrustManager.result}
 - {name: ^verify$, class: HostnameVerifier, result: HostnameVerifier.verdict}
-- {name: ^main$, parameters: ^\w+$, input: ^(final )?String, source: user}
+- {name: ^main$, parameters: ^\w+$, input: "^(final )?String", source: user}

@@ -9,8 +9,8 @@ entries:
   input: .
   except: '\b(Model|ModelMap|BindingResult|Errors|Principal|Authentication\w*|Locale|Http\w*Session|\w*ServletRe\w+|WebRequest|RedirectAttributes|Pageable|Value|SessionAttribute|RequestAttribute|Writer|OutputStream)\b'
   result: Controller.view
-- {decorator: ^(Get|Post|Put|Patch|Delete|Request)Mapping$, class: RestController, unless: (?i)produces.*(json|plain), result: Controller.body}
-- {decorator: ^ResponseBody$, unless: (?i)produces.*(json|plain), result: Controller.body}
+- {decorator: ^(Get|Post|Put|Patch|Delete|Request)Mapping$, class: RestController, unless: '(?i)produces.*(json|plain)', result: Controller.body}
+- {decorator: ^ResponseBody$, unless: '(?i)produces.*(json|plain)', result: Controller.body}
 - {decorator: ^(GET|POST|PUT|PATCH|DELETE)$, input: ., except: '@Context|@Suspended'}
 - {parameters: ., input: '@(Request(Param|Body|Header|Part)|PathVariable|CookieValue|(Query|Path|Form|Header|Cookie)Param)\b'}
 apis:

@@ -35,7 +35,7 @@ apis:
 - {match: "express.distinctive.session.[]=", sink: trust-boundary, args: 0 1}
 - {match: "express.response.send", sink: xss, form: body, when: [this.plain not on, 0 not list]}
 - {match: "koa.Context.body=", sink: xss, form: body}
-- {match: "express.response.{type,contentType}", when: 0 ~ plain|json|te?xt$, sets: {plain: "true"}}
+- {match: "express.response.{type,contentType}", when: '0 ~ plain|json|te?xt$', sets: {plain: "true"}}
 - {match: "express.response.{status,code,type,contentType,append}", does: same}
 - {match: "express.response.{json,jsonp,render}", from: none}
 - {match: "express.response.{redirect,location} koa.Context.redirect", sink: open-redirect, args: "-1"}

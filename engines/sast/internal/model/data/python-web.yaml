@@ -42,10 +42,10 @@ entries:
 - {imports: ^(django|rest_framework), parameters: ^request\b, name: '^[a-z]', path: 'views?\b', input: ., except: '^(request|pk|id|\w+_id|format)\b|='}
 - {imports: ^aiohttp, parameters: ^request$, types: aiohttp.web.Request}
 - {imports: ^(starlette|fastapi), parameters: ^request\b, types: starlette.requests.Request}
-- {imports: ^(flask|werkzeug), parameters: ^req(uest)?$, types: flask.Request}
+- {imports: ^(flask|werkzeug), parameters: '^req(uest)?$', types: flask.Request}
 - {parameters: ^request\b, types: django.distinctive}
 - {class: RequestHandler, imports: ^tornado, name: ^(get|post|put|patch|delete)$, input: .}
-- {parameters: ^environ.start_response$, name: ^app(lication)?$, input: ^environ}
+- {parameters: ^environ.start_response$, name: '^app(lication)?$', input: ^environ}
 apis:
 # Flask.
 - match: >-

@@ -1,0 +1,2 @@
+export * from './jobs';
+export { default as echo } from './jobs';
