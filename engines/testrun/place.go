@@ -103,7 +103,7 @@ func (e *Engine) execute(ctx context.Context, r *run, cmd command) (sandbox.Resu
 		}
 		return nil
 	}
-	r.Progress("running " + string(r.suite.Runner))
+	r.Progress("running " + path.Base(cmd.argv[0]))
 	job, err := e.Runner.Run(ctx, spec)
 	out.Stdout, out.Stderr = string(job.Stdout), string(job.Stderr)
 	return job, out, err

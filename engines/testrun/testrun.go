@@ -34,7 +34,9 @@ type Request struct {
 	Workspace *os.Root
 	Dir       string // the workspace's real path
 	// Path is a test file or a folder, relative to the workspace. "::name" after it chooses tests by name.
-	Path     string
+	Path string
+	// Overlay replaces or adds files in the copy, by their paths in the workspace.
+	Overlay  map[string][]byte
 	Hidden   func(real string) bool // what to leave out of the copy; may be nil
 	Limits   sandbox.Limits
 	Progress func(string) // may be nil
@@ -94,11 +96,13 @@ func (e *Engine) Run(ctx context.Context, req Request) (Result, error) {
 	if r.suite.Runner == "" {
 		return Result{Outcome: NoTests}, nil
 	}
+	if slices.Contains([]project.Runner{project.Vitest, project.Mocha}, r.suite.Runner) {
+		return Result{}, advice.Errorf("write the test with node:test, which needs no runner", "this project's tests use %s; Glovebox runs jest and node --test", r.suite.Runner)
+	}
 	if r.image, r.tools, err = e.place(ctx, r.suite.Language, req.Dir); err != nil {
 		return Result{}, err
 	}
-	r.copy, err = snapshot.Take(req.Workspace, snapshot.Options{Dir: req.Dir, Language: r.suite.Language, Hidden: r.Hidden, Room: r.Limits.Scratch})
-	if err != nil {
+	if err := r.takeCopy(); err != nil {
 		return Result{}, err
 	}
 	var cmd command
@@ -141,7 +145,7 @@ type run struct {
 }
 
 func newRun(req Request) (*run, error) {
-	r := &run{Request: req, fsys: req.Workspace.FS(), tree: req.Dir}
+	r := &run{Request: req, fsys: snapshot.View(req.Workspace.FS(), req.Overlay), tree: req.Dir}
 	r.setDefaults()
 	r.target, r.only, _ = strings.Cut(req.Path, "::")
 	r.target = path.Clean(r.target)
@@ -160,10 +164,12 @@ func newRun(req Request) (*run, error) {
 			r.result.Others = append(r.result.Others, string(other.Runner)+" in "+path.Dir(other.Files[0]))
 		}
 	}
-	if slices.Contains([]project.Runner{project.Vitest, project.Mocha}, r.suite.Runner) {
-		return nil, advice.Errorf("write the test with node:test, which needs no runner", "this project's tests use %s; Glovebox runs jest and node --test", r.suite.Runner)
-	}
 	return r, nil
+}
+
+func (r *run) takeCopy() (err error) {
+	r.copy, err = snapshot.Take(r.Workspace, snapshot.Options{Dir: r.Dir, Language: r.suite.Language, Hidden: r.Hidden, Room: r.Limits.Scratch, Overlay: r.Overlay})
+	return err
 }
 
 func (r *run) setDefaults() {

@@ -62,6 +62,7 @@ type Call struct {
 	request  Request
 	meta     Meta
 	negative bool
+	secret   string
 	progress Progress
 	record   *record
 }
@@ -91,6 +92,14 @@ func (c *Call) Negative() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.negative = true
+}
+
+// ShowOnce names a secret that the result hands out. The reply has it, and the stored result
+// does not. Such a result must fit one page.
+func (c *Call) ShowOnce(secret string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.secret = secret
 }
 
 // RanIn records the sandbox that the work ran in.

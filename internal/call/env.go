@@ -58,6 +58,7 @@ func Open(ctx context.Context, cfg *config.Config, o Options) (*Env, error) {
 	if err := env.openWorkspace(o); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
+	env.Workspace.Models = func() []string { return env.Project().SAST.Models }
 	var sources map[string]refs.Source
 	if o.RefSources != nil {
 		sources = o.RefSources(env)

@@ -48,7 +48,7 @@ func (e *Env) invoke(ctx context.Context, req Request, t Any, args []byte, bind 
 		return nil, rec.fail(ctx, audit.Refused, err)
 	}
 	reply, err := e.newCall(req, about, rec).perform(ctx, about, run)
-	if err == nil && req.Paged {
+	if err == nil && req.Paged && reply.secret == "" {
 		reply.JSON, err = results.FirstPage(ctx, e.DB, reply.stored)
 	}
 	return reply, err
@@ -122,7 +122,7 @@ func (c *Call) conclude(ctx context.Context, fields []byte, err error) (*Reply, 
 	if err != nil {
 		return nil, c.record.fail(ctx, outcomeOf(ctx, err), err)
 	}
-	reply := &Reply{Meta: c.meta, Negative: c.negative}
+	reply := &Reply{Meta: c.meta, Negative: c.negative, secret: c.secret}
 	return reply, c.record.finish(ctx, reply, fields)
 }
 

@@ -66,6 +66,7 @@ type Reply struct {
 	Negative bool   // the answer is no: a failed test, a rejected patch
 
 	stored *results.Result
+	secret string // in JSON, and masked in what is stored
 }
 
 // join returns meta and the object fields as one object.

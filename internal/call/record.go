@@ -1,6 +1,7 @@
 package call
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"errors"
@@ -93,8 +94,12 @@ func (r *record) finish(ctx context.Context, reply *Reply, fields []byte) error 
 		if reply.JSON, err = join(&reply.Meta, fields); err != nil {
 			return err
 		}
-		e.Result = audit.Sum(reply.JSON)
-		reply.stored = &results.Result{AuditID: e.ID, Tool: e.Tool, Owner: r.owner, Case: e.Case, Time: e.Time, Body: reply.JSON}
+		body := reply.JSON
+		if reply.secret != "" {
+			body = bytes.ReplaceAll(body, []byte(reply.secret), []byte(secrets.Masked))
+		}
+		e.Result = audit.Sum(body)
+		reply.stored = &results.Result{AuditID: e.ID, Tool: e.Tool, Owner: r.owner, Case: e.Case, Time: e.Time, Body: body}
 		return results.Save(ctx, tx, reply.stored)
 	})
 }

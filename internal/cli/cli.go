@@ -101,6 +101,7 @@ func (a *app) commands() []group {
 			a.searchCommand(),
 			a.auditCommand(),
 			a.dbCommand(),
+			a.patchCommand(),
 		}},
 		{"Agents", []*cobra.Command{
 			a.serveCommand(),

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"strings"
 )
@@ -70,6 +71,16 @@ func DefaultProject() Project {
 		LogLevel:                "INFO",
 		Guardrails:              Guardrails{true, true, true},
 	}
+}
+
+// Restricts reports whether no patch may be applied on a branch. An entry may be a pattern,
+// and covers the branches below it: release holds for release/1.2.
+func (p Project) Restricts(branch string) bool {
+	branch = strings.ToLower(branch)
+	return branch != "" && slices.ContainsFunc(p.RestrictedBranches, func(entry string) bool {
+		matched, _ := path.Match(strings.ToLower(entry), branch)
+		return matched || strings.HasPrefix(branch, strings.ToLower(entry)+"/")
+	})
 }
 
 // LoadProject reads the workspace's file through open. It cannot fail, because a

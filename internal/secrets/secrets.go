@@ -25,7 +25,7 @@ var shapes = sync.OnceValue(func() *regexp.Regexp {
 		`://[^/\s:@]*:|\b(?:bearer|basic) +|` +
 		`(?:passw(?:or)?d|secret|token|api[_-]?key|access[_-]?key)\w*["']? *[=:] *["']?` +
 		`)[^\s"'@&]+` +
-		`|(?-i:\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|[sr]k_live_|AIza)[\w-]{16,}` +
+		`|(?-i:\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}|(?:gb[ct]_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|[sr]k_live_|AIza)[\w-]{16,}` +
 		`|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*))` +
 		`|(?s:-----BEGIN [A-Z ]*PRIVATE KEY.*)`)
 })

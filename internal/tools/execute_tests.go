@@ -48,11 +48,14 @@ var ExecuteTest = &call.Tool[TestInput, TestRun]{
 		"workspace in a container with no network. The workspace cannot change. Dependencies must be installed already.",
 	Traits:    policy.Traits{Sets: []string{policy.Code}, Effect: policy.ReadOnly},
 	Untrusted: true,
-	Run:       executeTest,
+	Run: func(ctx context.Context, c *call.Call, in TestInput) (TestRun, error) {
+		return runTests(ctx, c, in, nil)
+	},
 }
 
-func executeTest(ctx context.Context, c *call.Call, in TestInput) (TestRun, error) {
-	req, err := testRequest(c, in)
+// runTests runs them on a copy in which the overlay's files, named by their real paths, are replaced.
+func runTests(ctx context.Context, c *call.Call, in TestInput, overlay map[string][]byte) (TestRun, error) {
+	req, err := testRequest(c, in, overlay)
 	if err != nil {
 		return TestRun{}, err
 	}
@@ -87,35 +90,54 @@ func sandboxOfType(ctx context.Context, c *call.Call, asked string) (*sandbox.Sa
 	return box, nil
 }
 
-func testRequest(c *call.Call, in TestInput) (req testrun.Request, err error) {
-	limits := c.Config.Sandbox.Tests
-	if in.Timeout > limits.MaxTimeout {
-		return req, hint.Errorf("ask for less, or have the operator raise max_timeout in [sandbox.tests]", "the timeout %v is past the limit of %v", in.Timeout, limits.MaxTimeout)
-	}
+func testRequest(c *call.Call, in TestInput, overlay map[string][]byte) (req testrun.Request, err error) {
 	name, only, chosen := strings.Cut(in.TestPath, "::")
-	real, err := realPathOf(c, name)
-	if err != nil {
-		return req, err
+	real := c.Abs(name)
+	if overlay[real] == nil {
+		if real, err = realPathOf(c, name); err != nil {
+			return req, err
+		}
 	}
-	home, _ := os.UserHomeDir() // with no home there is none to avoid
-	fit := func(dir string) bool { return !workspace.Unfit(dir, home) }
-	switch req.Dir = c.Workspace.Dir(); {
-	case c.Caller.Operator && (!workspace.Under(req.Dir, real) || !fit(req.Dir)):
-		req.Dir = testrun.Root(real, fit)
-	case !workspace.Under(req.Dir, real):
+	dir := projectOf(c, real)
+	if !workspace.Under(dir, real) {
 		return req, hint.Errorf("name a test in the workspace; evidence is never run", "%q is %w", name, workspace.ErrOutside)
 	}
-	if req.Path, err = filepath.Rel(req.Dir, real); err != nil {
+	if req, err = copyRequest(c, dir, in.Timeout, overlay); err != nil {
 		return req, err
 	}
-	if chosen {
+	if req.Path = filepath.Join(".", strings.TrimPrefix(real, dir)); chosen {
 		req.Path += "::" + only
 	}
-	req.Hidden = c.Workspace.IsProtected
-	req.Progress = func(message string) { c.Progress(call.Progress{Message: message}) }
-	req.Limits = sandbox.Limits{Time: time.Duration(cmp.Or(in.Timeout, limits.Timeout)),
-		Memory: limits.MemoryMB << 20, Scratch: limits.ScratchMB << 20, CPUs: c.Config.Sandbox.CPUs}
-	req.Workspace, err = c.OpenDir(req.Dir)
+	return req, nil
+}
+
+// projectOf returns the workspace or, for the operator's path elsewhere, the project around it.
+func projectOf(c *call.Call, real string) string {
+	home, _ := os.UserHomeDir() // with no home there is none to avoid
+	fit := func(dir string) bool { return !workspace.Unfit(dir, home) }
+	if dir := c.Workspace.Dir(); !c.Caller.Operator || workspace.Under(dir, real) && fit(dir) {
+		return dir
+	}
+	return testrun.Root(real, fit)
+}
+
+// copyRequest asks for a throwaway copy of dir. The caller closes its Workspace.
+func copyRequest(c *call.Call, dir string, timeout config.Duration, overlay map[string][]byte) (req testrun.Request, err error) {
+	limits := c.Config.Sandbox.Tests
+	if timeout > limits.MaxTimeout {
+		return req, hint.Errorf("ask for less, or have the operator raise max_timeout in [sandbox.tests]", "the timeout %v is past the limit of %v", timeout, limits.MaxTimeout)
+	}
+	req = testrun.Request{Dir: dir, Overlay: map[string][]byte{}, Hidden: c.Workspace.IsProtected,
+		Progress: func(message string) { c.Progress(call.Progress{Message: message}) },
+		Limits: sandbox.Limits{Time: time.Duration(cmp.Or(timeout, limits.Timeout)),
+			Memory: limits.MemoryMB << 20, Scratch: limits.ScratchMB << 20, CPUs: c.Config.Sandbox.CPUs}}
+	for real, content := range overlay {
+		if !workspace.Under(dir, real) {
+			return req, hint.Errorf("name tests of the same project", "%q lies outside %q, so a run there would not see it", real, dir)
+		}
+		req.Overlay[filepath.Join(".", strings.TrimPrefix(real, dir))] = content
+	}
+	req.Workspace, err = c.OpenDir(dir)
 	return req, err
 }
 

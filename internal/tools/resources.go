@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"glovebox/internal/call"
+	"glovebox/internal/policy"
 )
 
 // Resource is a document that a client can read.
@@ -22,5 +23,10 @@ func Resources() []Resource {
 		securityStandards,
 		playbook("malware-triage", "Malware triage playbook", "How to handle a suspicious file, evidence first, with this server's tools."),
 		playbook("compromise-assessment", "Compromise assessment playbook", "How to assess a host, correlate its logs, look for lateral movement and contain what is found."),
+		agentContext,
+		activeGuardrails,
+		document(policy.Code, "mcp://rules/debugging-mindset", "Debugging mindset", "Reproduce, trace, hypothesise and confirm, before any patch."),
+		document(policy.Respond, "mcp://playbooks/malware-triage", "Malware triage playbook", "How to handle a suspicious file, evidence first, with this server's tools."),
+		document(policy.Respond, "mcp://playbooks/compromise-assessment", "Compromise assessment playbook", "How to assess a host, correlate its logs, look for lateral movement and contain what is found."),
 	}
 }

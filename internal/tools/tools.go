@@ -33,6 +33,10 @@ func All() []call.Any {
 		DisablePersistence,
 		GenerateRule,
 		ManageFirewall,
+		CreateReproduction,
+		PreviewPatch,
+		ApplyPatch,
+		Orchestrate,
 		ManageJob,
 	}
 }

@@ -29,6 +29,9 @@ type Workspace struct {
 	home      *area
 	evidence  []*area
 	protected []string
+
+	// Models, if set, lists the scanner's model files, which are read and never written.
+	Models func() []string
 }
 
 // area is one open root. Paths may reach it by the name it was given or its real one.

@@ -60,7 +60,7 @@ func (w *Workspace) CheckWrite(real string) error {
 	named := slices.ContainsFunc(strings.Split(below, "/"), func(name string) bool {
 		return slices.Contains(protectedNames, strings.ToLower(name))
 	})
-	if named {
+	if named || w.Models != nil && slices.ContainsFunc(w.Models(), func(model string) bool { return Under(realPath(w.Abs(model)), real) }) {
 		return protectedError(real)
 	}
 	if err := w.CheckOwn(real); err != nil {

@@ -215,7 +215,8 @@ func (h *Host) Glob(pattern string) (matches []string, err error) {
 	for part := range strings.SplitSeq(strings.Trim(pattern, "/"), "/") {
 		var deeper []string
 		for _, dir := range matches {
-			names, readErr := []string{part}, error(nil)
+			names := []string{part}
+			var readErr error
 			if strings.ContainsAny(part, `*?[\`) {
 				names, readErr = h.Names(dir)
 				names = slices.DeleteFunc(names, func(name string) bool { ok, _ := path.Match(part, name); return !ok })

@@ -63,9 +63,10 @@ func encode(modifier, s string) []string {
 		return dashes(s)
 	}
 	var order binary.AppendByteOrder = binary.LittleEndian
-	if modifier == "utf16be" {
+	switch modifier {
+	case "utf16be":
 		order = binary.BigEndian
-	} else if modifier == "utf16" {
+	case "utf16":
 		s = "\ufeff" + s
 	}
 	var wide []byte

@@ -31,6 +31,7 @@ type Snapshot struct {
 
 	root    *os.Root
 	entries []entry
+	overlay map[string][]byte
 }
 
 type entry struct {
@@ -44,11 +45,12 @@ type Options struct {
 	Language project.Language
 	Hidden   func(real string) bool
 	Room     int64
+	Overlay  map[string][]byte // files to replace or add
 }
 
 // Take lists the workspace. It follows no link: a link is copied as a link.
 func Take(root *os.Root, o Options) (*Snapshot, error) {
-	s := &Snapshot{root: root}
+	s := &Snapshot{root: root, overlay: o.Overlay}
 	var size int64
 	err := fs.WalkDir(root.FS(), ".", func(name string, d fs.DirEntry, err error) error {
 		var info fs.FileInfo
@@ -58,7 +60,7 @@ func Take(root *os.Root, o Options) (*Snapshot, error) {
 		switch {
 		case err != nil:
 			s.skip(name, "unreadable")
-		case name == ".":
+		case name == ".", o.Overlay[name] != nil && !d.IsDir():
 		case d.Name() == ".git" || o.Hidden(filepath.Join(o.Dir, name)) || d.IsDir() && s.setAside(name, info, o):
 			if d.IsDir() {
 				return fs.SkipDir
@@ -119,7 +121,7 @@ func (s *Snapshot) Fill(add func(sandbox.File) error) error {
 			return err
 		}
 	}
-	return nil
+	return s.fillOverlay(add)
 }
 
 func (s *Snapshot) copy(e entry, add func(sandbox.File) error) error {
