@@ -17,7 +17,8 @@ func TestReference(t *testing.T) {
 		"Every tool also takes `cursor` and `case`: see [MCP](mcp.md). Parameters in bold are required.\n")
 	for _, tool := range tools.All() {
 		about, input := tool.Describe(), tool.InputSchema()
-		fmt.Fprintf(&page, "\n### %s\n\n%s\n\n| Parameter | Type | Meaning |\n|---|---|---|\n", about.Name, about.Description)
+		fmt.Fprintf(&page, "\n### %s\n\n%s\n\nToolsets: %s. Role: %s.\n\n| Parameter | Type | Meaning |\n|---|---|---|\n",
+			about.Name, about.Description, strings.Join(about.Traits.Sets, ", "), about.Traits.Needs())
 		for _, p := range input.Properties[:len(input.Properties)-2] {
 			name, kind := "`"+p.Name+"`", p.Schema.Type
 			if slices.Contains(input.Required, p.Name) {
@@ -32,6 +33,14 @@ func TestReference(t *testing.T) {
 	page.WriteString("\n## Resources\n\n| URI | Holds |\n|---|---|\n")
 	for _, r := range tools.Resources() {
 		fmt.Fprintf(&page, "| `%s` | %s |\n", r.URI, r.Description)
+	}
+	page.WriteString("\n## Prompts\n\n| Name | Arguments | For |\n|---|---|---|\n")
+	for _, p := range tools.Prompts() {
+		var names []string
+		for _, a := range p.Arguments {
+			names = append(names, "`"+a.Name+"`")
+		}
+		fmt.Fprintf(&page, "| `%s` | %s | %s |\n", p.Name, strings.Join(names, ", "), p.Description)
 	}
 	page.WriteString("\n## Commands\n")
 	writeHelp(&page, newSite(t), nil)

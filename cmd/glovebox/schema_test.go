@@ -13,6 +13,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
+const allToolsets = "--toolsets=respond,code,workspace"
+
 // listedTools returns each tool's JSON by name, as `glovebox tools` prints it.
 func listedTools(t *testing.T, flags ...string) map[string]json.RawMessage {
 	t.Helper()
@@ -32,7 +34,7 @@ func listedTools(t *testing.T, flags ...string) map[string]json.RawMessage {
 
 // TestSnapshots holds the public surface still. `make generate` accepts a change.
 func TestSnapshots(t *testing.T) {
-	tools := listedTools(t)
+	tools := listedTools(t, allToolsets)
 	for name, raw := range tools {
 		var got bytes.Buffer
 		if err := json.Indent(&got, append(raw, '\n'), "", " "); err != nil {
@@ -60,8 +62,8 @@ func golden(t *testing.T, path string, got []byte) {
 
 // TestSchemasSuitEveryClient lints what a real client is sent.
 func TestSchemasSuitEveryClient(t *testing.T) {
-	list, err := newSite(t).serve().ListTools(t.Context(), nil)
-	if err != nil || len(list.Tools) != len(listedTools(t)) {
+	list, err := newSite(t).serve(allToolsets).ListTools(t.Context(), nil)
+	if err != nil || len(list.Tools) != len(listedTools(t, allToolsets)) {
 		t.Fatalf("got %+v, %v", list, err)
 	}
 	for _, tool := range list.Tools {

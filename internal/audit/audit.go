@@ -74,9 +74,10 @@ func Sum(b []byte) string {
 
 // Filter chooses entries. Empty fields match all.
 type Filter struct {
-	Tool  string
-	Case  string
-	Limit int
+	Tool   string
+	Case   string
+	Caller string // without the name that its client gave itself
+	Limit  int
 }
 
 // Tail returns the last entries that match, oldest first.
@@ -92,7 +93,8 @@ func Tail(ctx context.Context, db *sql.DB, f Filter) ([]Entry, error) {
 		return nil
 	}
 	entries, err := store.Rows(ctx, db, scan, `SELECT id, entry, hash FROM audit
-		WHERE (?1 = '' OR tool = ?1) AND (?2 = '' OR case_name = ?2) ORDER BY id DESC LIMIT ?3`, f.Tool, f.Case, f.Limit)
+		WHERE (?1 = '' OR tool = ?1) AND (?2 = '' OR case_name = ?2) AND (?4 = '' OR instr((entry ->> 'caller') || ' ', ?4 || ' ') = 1)
+		ORDER BY id DESC LIMIT ?3`, f.Tool, f.Case, f.Limit, f.Caller)
 	slices.Reverse(entries)
 	return entries, err
 }

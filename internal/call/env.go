@@ -32,6 +32,7 @@ type Env struct {
 	InInbox bool
 
 	background *background
+	owner      string // set for one of several callers
 }
 
 // Options say how a front door was started.
@@ -86,6 +87,31 @@ func (e *Env) openWorkspace(o Options) (err error) {
 	e.InInbox = true
 	e.Workspace, err = workspace.Open(e.Config.Inbox(), around)
 	return err
+}
+
+// For returns e as one of a server's several callers has it. Only e itself is closed.
+func (e *Env) For(owner string, role policy.Role) *Env {
+	own := *e
+	own.owner, own.Policy.Role = owner, role
+	return &own
+}
+
+// Sees reports whether e's caller may know of the calls and jobs of owner. A local one may.
+func (e *Env) Sees(owner string) bool { return e.owner == "" || e.owner == owner }
+
+// AuditScope is the [audit.Filter] caller that keeps e's caller to the entries they may see.
+func (e *Env) AuditScope() string { return e.owner }
+
+// AwaitJobs waits until the calls that became jobs have ended.
+func (e *Env) AwaitJobs(ctx context.Context) error {
+	done := make(chan struct{})
+	go func() { e.background.Wait(); close(done) }()
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // Project reads the workspace's own settings as they are now.

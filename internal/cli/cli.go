@@ -107,6 +107,8 @@ func (a *app) commands() []group {
 			a.serveCommand(),
 			a.toolsCommand(),
 			a.callCommand(),
+			a.tokenCommand(),
+			a.verifyCommand(),
 		}},
 		{"Records", []*cobra.Command{
 			a.logCommand(),

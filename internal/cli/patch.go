@@ -72,11 +72,18 @@ func (a *app) readText(name string) (string, error) {
 	return string(text), err
 }
 
+func verdictWord(passed bool) string {
+	if passed {
+		return "pass"
+	}
+	return "FAIL"
+}
+
 func drawGates(p *page, r tools.Reviewed) {
 	p.Block(r.Diff)
 	var rows [][]string
 	for _, g := range r.Gates {
-		rows = append(rows, []string{map[bool]string{true: "pass", false: "FAIL"}[g.Passed], g.Name, g.Reason})
+		rows = append(rows, []string{verdictWord(g.Passed), g.Name, g.Reason})
 	}
 	p.Table("", rows)
 }

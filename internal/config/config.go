@@ -38,6 +38,7 @@ type Operator struct {
 	Containment Containment `json:"containment,omitzero"`
 	Assess      Assess      `json:"assess,omitzero"`
 	Alerts      Alerts      `json:"alerts,omitzero"`
+	HTTP        HTTP        `json:"http,omitzero"`
 	Triage      Triage      `json:"triage,omitzero"`
 	Detonate    Detonate    `json:"detonate,omitzero"`
 }
@@ -71,6 +72,7 @@ func Load(flags Flags, getenv Getenv) (*Config, error) {
 		c.Protected = append(c.Protected, filepath.Dir(file))
 	}
 	c.Detonate.override(getenv)
+	c.HTTP.override(getenv)
 	return c, errors.Join(
 		c.Sandbox.override(flags, getenv),
 		c.Containment.override(flags),
@@ -83,6 +85,7 @@ func defaults() Operator {
 
 		Sandbox:     defaultSandbox(),
 		Containment: defaultContainment(),
+		HTTP:        defaultHTTP(),
 		Detonate:    defaultDetonate(),
 	}
 }
@@ -92,6 +95,7 @@ func (c *Config) Secrets() []string {
 	return slices.DeleteFunc([]string{
 		c.Alerts.Webhook,
 		c.Alerts.WebhookToken,
+		c.HTTP.Token,
 		c.Detonate.APIKey,
 	}, func(s string) bool { return s == "" })
 }

@@ -10,13 +10,13 @@ import (
 	"glovebox/internal/tools"
 )
 
-func (s *Server) offers(sets []string) bool {
-	return s.env.Policy.Check(policy.Traits{Sets: sets, Effect: policy.ReadOnly}) == nil
+func (s *Server) offers(sets []string, role policy.Role) bool {
+	return s.env.Policy.Check(policy.Traits{Sets: sets, Effect: policy.ReadOnly, Role: role}) == nil
 }
 
 func (s *Server) addResources() {
 	for _, r := range tools.Resources() {
-		if !s.offers(r.Sets) {
+		if !s.offers(r.Sets, r.Role) {
 			continue
 		}
 		resource := mcp.NewResource(r.URI, r.Name, mcp.WithResourceDescription(r.Description), mcp.WithMIMEType(r.MIMEType))
@@ -32,7 +32,7 @@ func (s *Server) addResources() {
 
 func (s *Server) addPrompts() {
 	for _, p := range tools.Prompts() {
-		if !s.offers(p.Sets) {
+		if !s.offers(p.Sets, policy.Reader) {
 			continue
 		}
 		prompt := mcp.Prompt{Name: p.Name, Description: p.Description}

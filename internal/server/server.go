@@ -26,6 +26,8 @@ type Server struct {
 	env     *call.Env
 	request call.Request // the start of every call's request
 	mcp     *mcpserver.MCPServer
+	// track, if set, is told of each call, and then of its outcome.
+	track func(ctx context.Context, tool string) (context.Context, func(outcome string))
 }
 
 // New returns a server that offers what env's policy allows. Calls are made as base's
@@ -40,6 +42,7 @@ func New(env *call.Env, base call.Request) (*Server, error) {
 		mcpserver.WithToolCapabilities(false),
 		mcpserver.WithResourceCapabilities(false, false),
 		mcpserver.WithPromptCapabilities(false),
+		mcpserver.WithLogging(),
 		mcpserver.WithResourceRecovery(),
 		mcpserver.WithHooks(hooks),
 	)
@@ -98,7 +101,12 @@ func (s *Server) handler(t call.Any) mcpserver.ToolHandlerFunc {
 			defer p.stop()
 			req.OnProgress = p.report
 		}
+		done := func(string) {}
+		if s.track != nil {
+			ctx, done = s.track(ctx, t.Describe().Name)
+		}
 		reply, err := s.env.Invoke(ctx, req, t, arguments(&r))
+		done(outcomeOf(reply, err))
 		if err != nil {
 			return mcp.NewToolResultError(errorText(err)), nil
 		}
@@ -107,6 +115,13 @@ func (s *Server) handler(t call.Any) mcpserver.ToolHandlerFunc {
 			RawStructuredContent: reply.JSON,
 		}, nil
 	}
+}
+
+func outcomeOf(reply *call.Reply, err error) string {
+	if err != nil {
+		return "error"
+	}
+	return string(reply.Status)
 }
 
 // arguments returns them as they were sent, so that no number has passed through a float.

@@ -46,7 +46,7 @@ var AssessHost = &call.Tool[AssessInput, Assessment]{
 	Description: "Runs 45 read-only checks of processes, sockets, persistence, accounts, files, the kernel and logs on this host or a mounted " +
 		"image. Read stories first: they join related findings. Each finding has evidence, an ATT&CK technique, a next step and, for a " +
 		"program, a ref. A partial check saw only part: that is not clean. Without root, try run=latest.",
-	Traits:    policy.Traits{Sets: []string{policy.Respond}, Effect: policy.ReadOnly},
+	Traits:    policy.Traits{Sets: []string{policy.Respond}, Effect: policy.ReadOnly, Role: policy.Responder},
 	Untrusted: true,
 	Run:       assessHost,
 }

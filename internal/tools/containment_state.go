@@ -9,9 +9,7 @@ import (
 	"glovebox/containment/process"
 	"glovebox/containment/vault"
 	"glovebox/internal/call"
-	"glovebox/internal/escape"
 	"glovebox/internal/policy"
-	"glovebox/internal/schema"
 	"glovebox/internal/store"
 )
 
@@ -21,6 +19,7 @@ var containmentState = Resource{
 	Description: "What is contained now: firewall rules and their drift, frozen processes, vault entries, and requests that wait for approval.",
 	MIMEType:    "application/json",
 	Sets:        []string{policy.Respond},
+	Role:        policy.Responder,
 	Read:        readContainment,
 }
 
@@ -65,10 +64,11 @@ func readContainment(ctx context.Context, env *call.Env) (string, error) {
 	jobs, err := env.Jobs.Waiting(ctx)
 	unseen("approvals", err)
 	for _, job := range jobs {
-		state.Approvals = append(state.Approvals, waiting{job.ID, job.Tool, job.Expires})
+		if env.Sees(job.Owner) {
+			state.Approvals = append(state.Approvals, waiting{job.ID, job.Tool, job.Expires})
+		}
 	}
-	doc, err := schema.Encode(&state)
-	return string(escape.JSON(doc)), err
+	return resourceJSON(&state)
 }
 
 func (s *containment) readVault(ctx context.Context, env *call.Env) error {

@@ -39,7 +39,7 @@ var Detonate = &call.Tool[DetonateInput, Detonation]{
 	Description: "Has the operator's CAPEv2 or Cuckoo server run a sample, and returns its score, signatures, network indicators, " +
 		"dropped files, process tree and configuration. An existing analysis of the same hash is reused. An upload sends the " +
 		"sample off this machine, so it waits for a person's approval. Poll with task_id until state is reported or failed.",
-	Traits:    policy.Traits{Sets: []string{policy.Respond}, Effect: policy.Additive, Network: true, Gated: true},
+	Traits:    policy.Traits{Sets: []string{policy.Respond}, Effect: policy.Additive, Network: true, Gated: true, Role: policy.Analyst},
 	Untrusted: true,
 	Run:       runDetonation,
 }

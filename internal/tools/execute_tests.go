@@ -46,7 +46,7 @@ var ExecuteTest = &call.Tool[TestInput, TestRun]{
 	Title: "Run tests in a sandbox",
 	Description: "Run pytest, unittest, go test, jest, node --test or cargo test, chosen from the path, on a throwaway copy of the " +
 		"workspace in a container with no network. The workspace cannot change. Dependencies must be installed already.",
-	Traits:    policy.Traits{Sets: []string{policy.Code}, Effect: policy.ReadOnly},
+	Traits:    policy.Traits{Sets: []string{policy.Code}, Effect: policy.ReadOnly, Role: policy.Analyst},
 	Untrusted: true,
 	Run: func(ctx context.Context, c *call.Call, in TestInput) (TestRun, error) {
 		return runTests(ctx, c, in, nil)

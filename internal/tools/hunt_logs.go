@@ -53,7 +53,7 @@ var HuntLogs = &call.Tool[HuntInput, HuntOutput]{
 	Title: "Search logs with Sigma rules, indicators or a pattern",
 	Description: "Searches auditd, syslog and auth logs, journal JSON, web access logs, shell history and JSON lines, rotated and gzipped " +
 		"ones too, within a time range. Each match gives the rule with its author, and the line's place and time.",
-	Traits:    policy.Traits{Sets: []string{policy.Respond}, Effect: policy.ReadOnly},
+	Traits:    policy.Traits{Sets: []string{policy.Respond}, Effect: policy.ReadOnly, Role: policy.Responder},
 	Untrusted: true,
 	Run:       huntLogs,
 }

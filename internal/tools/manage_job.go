@@ -27,7 +27,7 @@ var ManageJob = &call.Tool[ManageJobInput, json.RawMessage]{
 	Title: "Get the result of a job or an approval, or cancel it",
 	Description: "Follows up a reply whose status was running or pending_approval. Once the call has finished, returns " +
 		"that call's own result; until then, or if it ended without one, job_state says where it stands. It cannot approve anything.",
-	Traits: policy.Traits{Sets: []string{policy.Respond, policy.Code}, Effect: policy.ReadOnly},
+	Traits: policy.Traits{Sets: []string{policy.Respond, policy.Code, policy.Workspace}, Effect: policy.ReadOnly},
 	Run:    manageJob,
 }
 

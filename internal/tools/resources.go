@@ -11,6 +11,7 @@ import (
 type Resource struct {
 	URI, Name, Description, MIMEType string
 	Sets                             []string
+	Role                             policy.Role // the least that may read it, if not every one may
 
 	Read func(context.Context, *call.Env) (string, error)
 }

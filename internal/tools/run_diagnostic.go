@@ -32,7 +32,7 @@ var RunDiagnostic = &call.Tool[DiagnosticInput, Diagnostic]{
 	Title: "Run a diagnostic tool",
 	Description: "Run strings, readelf, objdump, file, yara, radare2 or a Java or Android decompiler on a file, in a single-use " +
 		"container with no network. The file is read, never executed. Use it after triage, to look closer.",
-	Traits:    policy.Traits{Sets: []string{policy.Respond}, Effect: policy.ReadOnly},
+	Traits:    policy.Traits{Sets: []string{policy.Respond}, Effect: policy.ReadOnly, Role: policy.Analyst},
 	Untrusted: true,
 	Run:       runDiagnostic,
 }

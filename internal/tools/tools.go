@@ -38,6 +38,11 @@ func All() []call.Any {
 		ApplyPatch,
 		Orchestrate,
 		ManageJob,
+
+		ReadFile, WriteFile, ListDirectory, SearchFiles, FileStat, MoveFile, CopyFile, DeleteFile,
+		//		GitStatus, GitDiff, GitLog,
+		RunCommand, FixVerify, FixShadow,
+		GetEnv, DiscoverTools(), AuditTail,
 	}
 }
 

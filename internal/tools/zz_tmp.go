@@ -7,4 +7,6 @@ import (
 
 var scanner sast.Scanner
 
-func scanOptions(c *call.Call, dir string) (sast.Options, error) { return sast.Options{ExcludeDirs: c.Project().ExcludeDirs}, nil }
+func scanOptions(c *call.Call, dir string) (sast.Options, error) {
+	return sast.Options{ExcludeDirs: c.Project().ExcludeDirs}, nil
+}

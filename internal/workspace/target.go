@@ -80,8 +80,8 @@ func (t *Target) Read(limit int64) (content []byte, err error) {
 	return t.content, err
 }
 
-// Entry makes the missing folders, and returns the file's place. It stays t's to close.
-func (t *Target) Entry() (*Entry, error) {
+// place makes the missing folders.
+func (t *Target) place() (*Entry, error) {
 	if t.entry.Path == t.Path {
 		return t.entry, nil
 	}
@@ -103,30 +103,52 @@ func (t *Target) Entry() (*Entry, error) {
 // extended attributes. It refuses if that has changed since it was opened, or if a new
 // file's name has been taken.
 func (t *Target) Write(content io.Reader) error {
-	e, err := t.Entry()
+	e, err := t.place()
 	if err != nil {
 		return err
 	}
-	dir, err := e.Dir.Open(".")
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
 	draft := ".glovebox-" + rand.Text()
 	defer e.Dir.Remove(draft) //nolint:errcheck // it is gone once it is renamed
 	if err := t.writeDraft(draft, content); err != nil {
 		return hint.Errorf("check that the folder is this user's to write and the disk has room; nothing was changed", "write %q: %w", t.Path, err)
 	}
-	_ = unix.Flock(int(dir.Fd()), unix.LOCK_EX) // keeps our own writers apart, where the file system can
-	if t.Old == nil {
-		err = e.Dir.Link(draft, e.Name)
-	} else if err = fs.ErrExist; t.unchanged() {
-		err = e.Dir.Rename(draft, e.Name)
+	return t.takeOver(e.Dir, draft)
+}
+
+// MoveFrom renames another target's file to this one, with the care of [Target.Write].
+func (t *Target) MoveFrom(source *Target) error {
+	if _, err := t.place(); err != nil {
+		return err
 	}
-	if errors.Is(err, fs.ErrExist) {
+	return t.takeOver(source.entry.Dir, source.entry.Name)
+}
+
+// takeOver renames a file of the folder from to t's place.
+func (t *Target) takeOver(from *os.Root, name string) error {
+	source, err := from.Open(".")
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	dir, err := t.entry.Dir.Open(".")
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	_ = unix.Flock(int(dir.Fd()), unix.LOCK_EX) // keeps our own writers apart, where the file system can
+	if !t.unchanged() {
 		return t.changedError()
 	}
-	return errors.Join(err, dir.Sync())
+	if t.Old == nil {
+		err = unix.Renameat2(int(source.Fd()), name, int(dir.Fd()), t.entry.Name, unix.RENAME_NOREPLACE)
+	}
+	if t.Old != nil || errors.Is(err, unix.EINVAL) { // a file system without that flag
+		err = unix.Renameat(int(source.Fd()), name, int(dir.Fd()), t.entry.Name)
+	}
+	if err != nil {
+		return hint.Errorf("check that the folder is this user's to write; nothing was changed", "put %q in place: %w", t.Path, err)
+	}
+	return dir.Sync()
 }
 
 func (t *Target) changedError() error {
@@ -135,6 +157,9 @@ func (t *Target) changedError() error {
 
 func (t *Target) unchanged() bool {
 	now, err := t.entry.Dir.Lstat(t.entry.Name)
+	if t.Old == nil {
+		return errors.Is(err, fs.ErrNotExist)
+	}
 	if err != nil || !os.SameFile(now, t.Old.Info) || now.Size() != t.Old.Info.Size() || !now.ModTime().Equal(t.Old.Info.ModTime()) {
 		return false
 	}
