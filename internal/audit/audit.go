@@ -80,6 +80,11 @@ type Filter struct {
 	Limit  int
 }
 
+// ByCaller is the SQL condition for a [Filter]'s Caller, which is bound to parameter.
+func ByCaller(parameter string) string {
+	return fmt.Sprintf("(%s = '' OR instr((entry ->> 'caller') || ' ', %[1]s || ' ') = 1)", parameter)
+}
+
 // Tail returns the last entries that match, oldest first.
 func Tail(ctx context.Context, db *sql.DB, f Filter) ([]Entry, error) {
 	scan := func(rows *sql.Rows, e *Entry) error {
@@ -93,7 +98,7 @@ func Tail(ctx context.Context, db *sql.DB, f Filter) ([]Entry, error) {
 		return nil
 	}
 	entries, err := store.Rows(ctx, db, scan, `SELECT id, entry, hash FROM audit
-		WHERE (?1 = '' OR tool = ?1) AND (?2 = '' OR case_name = ?2) AND (?4 = '' OR instr((entry ->> 'caller') || ' ', ?4 || ' ') = 1)
+		WHERE (?1 = '' OR tool = ?1) AND (?2 = '' OR case_name = ?2) AND `+ByCaller("?4")+`
 		ORDER BY id DESC LIMIT ?3`, f.Tool, f.Case, f.Limit, f.Caller)
 	slices.Reverse(entries)
 	return entries, err

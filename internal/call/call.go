@@ -94,6 +94,17 @@ func (c *Call) Negative() {
 	c.negative = true
 }
 
+// FileUnder puts a call that named no case, and has written no entry yet, under one.
+func (c *Call) FileUnder(name string) error {
+	if err := CheckCase(name); err != nil {
+		return err
+	}
+	c.record.mu.Lock()
+	defer c.record.mu.Unlock()
+	c.Case, c.record.entry.Case = name, name
+	return nil
+}
+
 // ShowOnce names a secret that the result hands out. The reply has it, and the stored result
 // does not. Such a result must fit one page.
 func (c *Call) ShowOnce(secret string) {

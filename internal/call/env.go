@@ -96,6 +96,13 @@ func (e *Env) For(owner string, role policy.Role) *Env {
 	return &own
 }
 
+// In returns e with another workspace, and none of a front door's limits. Only e itself is closed.
+func (e *Env) In(w *workspace.Workspace) *Env {
+	own := *e
+	own.Workspace, own.Policy = w, policy.Policy{NoNetwork: e.Policy.NoNetwork}
+	return &own
+}
+
 // Sees reports whether e's caller may know of the calls and jobs of owner. A local one may.
 func (e *Env) Sees(owner string) bool { return e.owner == "" || e.owner == owner }
 

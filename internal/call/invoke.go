@@ -64,7 +64,7 @@ func (e *Env) admit(req Request, about Description, args []byte) (Common, error)
 		return common, hint.Wrap(err, `send the arguments as one JSON object, such as {"file_path": "sample.bin"}`)
 	}
 	common.Case = cmp.Or(strings.TrimSpace(common.Case), req.Case)
-	if err := checkCase(common.Case); err != nil {
+	if err := CheckCase(common.Case); err != nil {
 		return Common{}, err
 	}
 	if !req.Caller.Operator {
@@ -75,8 +75,8 @@ func (e *Env) admit(req Request, about Description, args []byte) (Common, error)
 	return common, nil
 }
 
-// checkCase keeps a case's name fit to be a file's name too.
-func checkCase(name string) error {
+// CheckCase keeps a case's name fit to be a file's name too.
+func CheckCase(name string) error {
 	const longest = 64
 	odd := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.#: ", r)

@@ -81,6 +81,7 @@ func (a *app) commands() []group {
 			a.runCommand(),
 			a.detonateCommand(),
 			a.testCommand(),
+			a.watchCommand(),
 		}},
 		{"Assess", []*cobra.Command{
 			a.assessCommand(),
@@ -111,6 +112,7 @@ func (a *app) commands() []group {
 			a.verifyCommand(),
 		}},
 		{"Records", []*cobra.Command{
+			a.caseCommand(),
 			a.logCommand(),
 		}},
 		{"Set-up", []*cobra.Command{
@@ -150,6 +152,7 @@ func (a *app) root() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
+	root.AddCommand(manualCommand())
 	return root
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -71,6 +72,12 @@ func (a *app) serve(ctx context.Context, p policy.Policy, patience time.Duration
 		slog.Warn(message)
 	}
 	env.Sandboxes.Serve(ctx)
+	watching, stopWatching := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer stopWatching()
+	watcher.Go(func() { watchFolders(watching, env) })
+
 	base := a.agent("mcp")
 	if base.Patience = patience; web.address != "" {
 		return a.serveHTTP(ctx, env, base, web)

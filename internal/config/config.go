@@ -39,6 +39,7 @@ type Operator struct {
 	Assess      Assess      `json:"assess,omitzero"`
 	Alerts      Alerts      `json:"alerts,omitzero"`
 	HTTP        HTTP        `json:"http,omitzero"`
+	Watch       Watch       `json:"watch,omitzero"`
 	Triage      Triage      `json:"triage,omitzero"`
 	Detonate    Detonate    `json:"detonate,omitzero"`
 }
@@ -86,6 +87,7 @@ func defaults() Operator {
 		Sandbox:     defaultSandbox(),
 		Containment: defaultContainment(),
 		HTTP:        defaultHTTP(),
+		Watch:       defaultWatch(),
 		Detonate:    defaultDetonate(),
 	}
 }

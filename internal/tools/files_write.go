@@ -93,10 +93,10 @@ func moveFile(ctx context.Context, c *call.Call, in TransferInput) (Written, err
 		return Written{}, err
 	}
 	defer source.Close()
+	if there, _, err := c.Workspace.Describe(in.Destination); err == nil && os.SameFile(there, source.Old.Info) {
+		return Written{}, hint.Wrap(errors.New("the source and the destination are one file"), "name another destination")
+	}
 	return replaceFile(ctx, c, in.Destination, func(t *workspace.Target) error {
-		if t.Old != nil && os.SameFile(t.Old.Info, source.Old.Info) {
-			return hint.Wrap(errors.New("the source and the destination are one file"), "name another destination")
-		}
 		err := t.MoveFrom(source)
 		if errors.Is(err, unix.EXDEV) {
 			if err = t.Write(source.Old); err == nil {

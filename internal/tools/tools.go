@@ -37,6 +37,7 @@ func All() []call.Any {
 		PreviewPatch,
 		ApplyPatch,
 		Orchestrate,
+		ManageCase,
 		ManageJob,
 
 		ReadFile, WriteFile, ListDirectory, SearchFiles, FileStat, MoveFile, CopyFile, DeleteFile,
