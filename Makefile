@@ -3,11 +3,23 @@ SHELL := bash
 
 GO ?= go
 TESTFLAGS ?=
+PREFIX ?= /usr/local
 
-.PHONY: build test test-full bench fuzz lint generate
+.PHONY: build static install dist test test-full bench fuzz lint generate
 
 build:
 	$(GO) build -o bin/glovebox ./cmd/glovebox
+
+# One file that runs on any Linux, and loads none of a suspect machine's libraries.
+static:
+	$(GO) build -tags netgo,osusergo -ldflags '-s -w -linkmode external -extldflags -static' -o bin/glovebox ./cmd/glovebox
+
+install: build
+	install -D bin/glovebox $(DESTDIR)$(PREFIX)/bin/glovebox
+
+# A Debian package and a tarball, in dist/.
+dist: static
+	deploy/dist bin/glovebox dist
 
 # A test that lacks a program, an engine or root skips and says why.
 test:

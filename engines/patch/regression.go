@@ -4,12 +4,16 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strings"
 
 	"glovebox/engines/sast"
 )
 
 // noRegression counts each weakness by file, suppressed findings too, before and after.
 func (v *review) noRegression(ctx context.Context) (Gate, error) {
+	if len(v.changes) == 0 {
+		return pass("no line changes"), nil
+	}
 	if v.new.Language == "" && path.Ext(v.Name) != ".properties" {
 		return pass("the scanner does not read this kind of file"), nil
 	}
@@ -73,9 +77,9 @@ func (v *review) regression(before, after sast.Report) (sast.Finding, bool) {
 func (v *review) rejectFinding(f sast.Finding) Gate {
 	line := f.Line
 	if f.Path != v.Name {
-		line = 1
+		line = v.changes[0].New + 1
 		for _, step := range f.Trace {
-			if step.Path == v.Name && (line == 1 || v.touches(step.Line)) {
+			if step.Path == v.Name && v.touches(step.Line) {
 				line = step.Line
 			}
 		}
@@ -84,5 +88,5 @@ func (v *review) rejectFinding(f sast.Finding) Gate {
 	if f.Suppression != "" {
 		suppressed = ", which no suppression excuses"
 	}
-	return reject(line, "the patch adds a CWE-%d weakness at %s:%d%s. %s %s", f.CWE, f.Path, f.Line, suppressed, f.Message, f.Fix)
+	return reject(line, "the patch adds a CWE-%d weakness at %s:%d%s. %s. %s", f.CWE, f.Path, f.Line, suppressed, strings.TrimSuffix(f.Message, "."), f.Fix)
 }

@@ -24,13 +24,14 @@ func separatesWords(r rune) bool { return strings.ContainsRune(" /:;,.=&?@", r) 
 
 // looksRandom takes a long word that keeps changing between digits, capitals and small letters.
 func looksRandom(word string) bool {
-	const shortest = 16
+	const shortest, capital, small = 16, 1, 2
 	changes, last := 0, 0
 	for _, r := range word {
 		class := slices.Index([]bool{unicode.IsDigit(r), unicode.IsUpper(r), unicode.IsLower(r)}, true)
-		if class >= 0 && class != last {
-			changes, last = changes+1, class
+		if class >= 0 && class != last && (last != capital || class != small) { // which is only how words are written
+			changes++
 		}
+		last = class
 	}
 	return len(word) >= shortest && 4*changes > len(word)
 }

@@ -29,6 +29,7 @@ func SmallRoot(tb testing.TB) string {
 	const script = `mkdir -p "$1" && cd "$1"
 		mkdir -p usr/bin usr/sbin usr/lib usr/lib64 etc/cron.d root home var/log var/lib/dpkg/info run proc sys dev
 		mkdir -m 1777 tmp var/tmp
+		ln -s ../run var/run
 		for dir in bin sbin lib lib64; do ln -s usr/$dir $dir; done
 		cp "$2" usr/bin/busybox
 		for applet in $("$2" --list | grep -vx busybox); do ln -s busybox "usr/bin/$applet"; done

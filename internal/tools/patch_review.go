@@ -4,12 +4,14 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"glovebox/engines/dag"
+	"glovebox/engines/gitrepo"
 	"glovebox/engines/patch"
 	"glovebox/internal/call"
 	"glovebox/internal/config"
@@ -130,10 +132,11 @@ func (s *subject) codeGates(ctx context.Context, p *patch.Proposal) ([]patch.Gat
 		return nil, err
 	}
 	defer root.Close()
-	scan, err := scanOptions(s.call, s.dir)
+	scan, err := scanOptions(s.call)
 	if err != nil {
 		return nil, err
 	}
+	scan.Hidden = (&codeTree{real: s.dir, c: s.call}).hidden
 	r := patch.Reviewer{Project: root.FS(), Scanner: &scanner, Scan: scan, DiffCap: s.settings.DiffCapLimit, NewFileCap: s.settings.NewFileCapLimit,
 		Minimalism: s.settings.Guardrails.EnablePonytailLinter, NoDeletion: s.settings.Guardrails.EnableZeroDeletion}
 	return r.Review(ctx, p)
@@ -144,8 +147,11 @@ func (s *subject) committerGate(ctx context.Context, token *string) (patch.Gate,
 	verdict := func(passed bool, format string, args ...any) (patch.Gate, error) {
 		return patch.Gate{Name: "committer", Passed: passed, Reason: fmt.Sprintf(format, args...)}, nil
 	}
-	if branch := patch.Branch(filepath.Dir(s.Path)); s.settings.Restricts(branch) {
+	switch branch := branchAt(s.Path); {
+	case s.settings.Restricts(branch):
 		return verdict(false, "the branch %q is restricted; have a person switch to another, with git switch -c", branch)
+	case branch == reftableBranch && len(s.settings.RestrictedBranches) > 0:
+		return verdict(false, "the branch cannot be read from a reftable; have a person run git refs migrate --ref-format=files")
 	}
 	if !s.settings.Guardrails.EnforceSingleCommitter {
 		return verdict(true, "the branch is not restricted, and the project's settings ask for no token")
@@ -164,6 +170,24 @@ func (s *subject) committerGate(ctx context.Context, token *string) (patch.Gate,
 		return verdict(true, "nobody holds the committer token, and the branch is not restricted")
 	}
 	return verdict(false, "the committer token is missing, wrong or expired; the %s gets one from mcp_orchestrate_dag, with the action issue_committer_token", dag.Lead)
+}
+
+// reftableBranch is what HEAD says in a repository that keeps the truth elsewhere.
+const reftableBranch = ".invalid"
+
+// branchAt returns the branch that is checked out around a real path, or "". It may look above
+// the workspace, since only that name comes back.
+func branchAt(path string) string {
+	for info, err := os.Stat(path); err != nil || !info.IsDir(); info, err = os.Stat(path) {
+		path = filepath.Dir(path)
+	}
+	repo, err := gitrepo.Open(path, workspace.OpenAnyDir)
+	if err != nil {
+		return ""
+	}
+	defer repo.Close()
+	branch, _ := repo.Branch() // with no HEAD, git too sees no repository
+	return branch
 }
 
 // requireSum refuses a file that is not the one that was previewed.

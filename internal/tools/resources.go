@@ -22,8 +22,6 @@ func Resources() []Resource {
 		toolIndex,
 		containmentState,
 		securityStandards,
-		playbook("malware-triage", "Malware triage playbook", "How to handle a suspicious file, evidence first, with this server's tools."),
-		playbook("compromise-assessment", "Compromise assessment playbook", "How to assess a host, correlate its logs, look for lateral movement and contain what is found."),
 		agentContext,
 		activeGuardrails,
 		document(policy.Code, "mcp://rules/debugging-mindset", "Debugging mindset", "Reproduce, trace, hypothesise and confirm, before any patch."),

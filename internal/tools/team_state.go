@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"glovebox/engines/dag"
-	"glovebox/engines/patch"
 	"glovebox/internal/call"
 	"glovebox/internal/config"
 	"glovebox/internal/escape"
@@ -102,7 +101,7 @@ type guardrails struct {
 }
 
 func readGuardrails(ctx context.Context, env *call.Env) (_ string, err error) {
-	p, branch := env.Project(), patch.Branch(env.Workspace.Dir())
+	p, branch := env.Project(), branchAt(env.Workspace.Dir())
 	g := guardrails{DiffCap: p.DiffCapLimit, NewFileCap: p.NewFileCapLimit, Minimalism: p.Guardrails.EnablePonytailLinter, NoDeletion: p.Guardrails.EnableZeroDeletion,
 		SingleCommitter: p.Guardrails.EnforceSingleCommitter, RestrictedBranches: p.RestrictedBranches, Branch: branch, BranchRestricted: p.Restricts(branch),
 		Protected: slices.Concat([]string{".git", ".quarantine"}, config.ProjectFiles(), p.SAST.Models, env.Config.Protected), File: p.File, Warnings: p.Warnings}
