@@ -36,7 +36,7 @@ func assessOn(tb testing.TB, m *testenv.Machine, flags string) (a assessment) {
 func imitation(tb testing.TB) string {
 	tb.Helper()
 	path := filepath.Join(tb.TempDir(), "imitation")
-	if out, err := exec.Command(testenv.Program(tb, "gcc", "gcc"), "-static", "-o", path, "testdata/imitation.c").CombinedOutput(); err != nil {
+	if out, err := exec.Command(testenv.Program(tb, "gcc", "gcc"), "-o", path, "testdata/imitation.c").CombinedOutput(); err != nil {
 		tb.Fatalf("%v\n%s", err, out)
 	}
 	return path

@@ -40,6 +40,9 @@ func stageIncident(t *testing.T) *incident {
 	for _, name := range []string{"iptables", "ip6tables", "iptables-nft", "ip6tables-nft"} {
 		m.Install(testenv.Program(t, "iptables-nft", "iptables"), "/usr/sbin/"+name)
 	}
+	m.Install(testenv.Program(t, "cron", "cron"), "/usr/sbin/cron")
+	permit, _ := filepath.Glob("/usr/lib/*/security/pam_permit.so")
+	m.Install(permit[0], permit[0])
 	extensions, _ := filepath.Glob("/usr/lib/*/xtables")
 	if out, err := exec.Command("cp", "-r", "--parents", extensions[0], m.Root).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
@@ -50,7 +53,9 @@ func stageIncident(t *testing.T) *incident {
 	in.bystander = strings.TrimSpace(m.Shell(shellAids, "mkdir -p /cases /etc/glovebox "+filepath.Dir(crontab),
 		fmt.Sprintf(`printf '[detonate]\nurl = "%s"\napi_key = "%s"\npoll_interval = "10ms"\n' > /etc/glovebox/config.toml`, cape.URL, capetest.Key),
 		"up daemon name bystander; echo $pid", "as "+implant, fmt.Sprintf("printf '%s' > %s", cronText, crontab),
-		"start crond -f -c "+filepath.Dir(crontab), "for i in $(seq 1000); do [ $(lines) = 2 ] || sleep 0.01; done; [ $(lines) = 2 ]"))
+		"chmod 600 "+crontab,
+		`mkdir /etc/pam.d; printf '%s required pam_permit.so\n' auth account session > /etc/pam.d/cron; start cron -f`,
+		"for i in $(seq 1000); do [ $(lines) = 2 ] || sleep 0.01; done; [ $(lines) = 2 ]"))
 
 	server := m.Command("glovebox", "serve", "--workspace", "/cases")
 	cs, err := mcp.NewClient(&mcp.Implementation{Name: "chat-client", Version: "1"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: server}, nil)
@@ -158,10 +163,10 @@ func (in *incident) checkReport(ref string) {
 	r := in.report()
 	var outcomes []string
 	for _, a := range r.Actions {
-		outcomes = append(outcomes, fmt.Sprintf("%s by %s, %.22s", a.Outcome, a.ApprovedBy, a.Undo))
+		outcomes = append(outcomes, fmt.Sprintf("%s [%s] %.16s", a.Outcome, a.ApprovedBy, a.Undo))
 	}
-	want := []string{"done by cli:root, None: the sample has l", "rejected by cli:root, ", "done by cli:root, glovebox firewall reve",
-		"done by cli:root, glovebox disable " + outcomes[3][len(outcomes[3])-5:], "done by cli:root, None: a process that w", "done by cli:root, glovebox vault restore"}
+	want := []string{"done [cli:root] None: the sample", "rejected by cli:root [] ", "done [cli:root] glovebox firewal",
+		"done [cli:root] glovebox disable", "done [cli:root] None: a process ", "done [cli:root] glovebox vault r"}
 	if !slices.Equal(outcomes, want) {
 		in.t.Errorf("the actions are\n%q, want\n%q", outcomes, want)
 	}

@@ -94,6 +94,10 @@ func tell(h *host.Host, group []*checks.Finding) string {
 			}
 		}
 	}
+	// An address on a command line says nothing more than the connection to it.
+	peers = slices.DeleteFunc(slices.Clone(peers), func(bare string) bool {
+		return slices.ContainsFunc(peers, func(peer string) bool { return strings.HasPrefix(peer, bare+":") })
+	})
 	var doing []string
 	if len(pids) > 0 {
 		doing = append(doing, "is running as PID "+list(pids))

@@ -14,8 +14,11 @@ import (
 
 // addAction lists a change, and words it for the timeline, where learned is not all.
 func (b *builder) addAction(s *step, learned string) string {
-	text := cmp.Or(strings.Join(s.Plan, "; "), fmt.Sprintf("%s with %.200s", s.Tool, s.Arguments))
+	text := cmp.Or(strings.ReplaceAll(strings.Join(s.Plan, "; "), ":; ", ": "), fmt.Sprintf("%s with %.200s", s.Tool, s.Arguments))
 	a := Action{Line: Line{s.ID, strings.ToUpper(text[:1]) + text[1:]}, Time: s.Time, RequestedBy: s.Caller, ApprovedBy: s.Approver, Outcome: outcomeWords(s)}
+	if s.Outcome == audit.Rejected {
+		a.ApprovedBy = ""
+	}
 	if s.done() {
 		var made string
 		var undoes func(made string) bool
@@ -29,6 +32,9 @@ func (b *builder) addAction(s *step, learned string) string {
 		}
 	}
 	b.Actions = append(b.Actions, a)
+	if !s.done() {
+		return "Asked to " + text
+	}
 	return cmp.Or(learned, a.Text)
 }
 
@@ -44,6 +50,8 @@ func outcomeWords(s *step) string {
 		return "done"
 	case string(call.PendingApproval), audit.Requested:
 		return "asked for, and not approved"
+	case audit.Rejected:
+		return "rejected by " + s.Approver
 	case audit.Started:
 		return "started, and never recorded as finished"
 	}

@@ -43,6 +43,10 @@ func (b *builder) learn(s *step) string {
 		return b.hunted(s)
 	case "mcp_scan_vulnerabilities":
 		return b.scanned(s)
+	case "mcp_terminate_process":
+		if ended := result[struct{ Terminated []int }](s).Terminated; len(ended) > 0 {
+			return "Ended the processes " + strings.Trim(fmt.Sprint(ended), "[]")
+		}
 	case "mcp_run_diagnostic_tool":
 		in := argumentsOf[struct {
 			Tool   string `json:"tool_name"`
@@ -137,14 +141,14 @@ func (b *builder) triaged(s *step) string {
 		}
 		return fmt.Sprintf("Triaged %d files", len(r.Files))
 	}
-	b.file(s, &r.File, "Triaged")
+	e := b.file(s, &r.File, "Triaged")
 	for _, child := range some(b, s, "children", r.Children) {
 		b.file(s, &child.File, "Found inside "+child.Parent+", and triaged")
 	}
-	return fmt.Sprintf("Triaged %s: %s", r.Path, r.Assessment.Level)
+	return fmt.Sprintf("Triaged %s: %s", e.Name, r.Assessment.Level)
 }
 
-func (b *builder) file(s *step, f *triage.File, how string) {
+func (b *builder) file(s *step, f *triage.File, how string) *Evidence {
 	e := b.handled(s, strings.TrimPrefix(f.Ref, "sha256:"), f.Path, "%s", how)
 	e.MD5, e.Size, e.Suspect = cmp.Or(f.Hashes.MD5, e.MD5), f.Size, e.Suspect || f.Assessment.Level == triage.Suspicious
 	e.Assessment = strings.TrimSuffix(fmt.Sprintf("%s: %s", f.Assessment.Level, strings.Join(f.Assessment.Reasons, "; ")), ": ")
@@ -156,6 +160,7 @@ func (b *builder) file(s *step, f *triage.File, how string) {
 			b.technique(s, c.Attack, e.Name+" has the means for: "+c.Name)
 		}
 	}
+	return e
 }
 
 func (b *builder) detonated(s *step) string {
@@ -237,8 +242,13 @@ func (b *builder) stored(s *step) string {
 		e := b.handled(s, sum, name, "%s into the vault, as %s", cmp.Or(verb, "Copied"), r.Entry)
 		e.Size, e.Suspect = cmp.Or(r.Size, e.Size), e.Suspect || s.Tool == "mcp_quarantine_artifact"
 	}
-	if verb == "Uploaded" {
-		return "Uploaded " + name
+	if r.Undone {
+		return "Switched the entry in " + name + " on again"
 	}
-	return ""
+	words := map[string]string{"upload_evidence": "Uploaded ", "mcp_collect_evidence": "Collected ", "mcp_quarantine_artifact": "Quarantined ",
+		"mcp_restore_quarantined_file": "Restored ", "mcp_disable_persistence": "Switched off an entry in "}[s.Tool]
+	if words == "" {
+		return ""
+	}
+	return words + name
 }

@@ -19,12 +19,13 @@ const Masked = "[masked]"
 // which may hold secrets of no known shape, so only their hash is kept.
 const longestRecorded = 4096
 
-// shapes match secrets by their look. Group 1 is context and is kept.
+// shapes match secrets by their look. The groups are context, and are kept.
 var shapes = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(` +
-		`://[^/\s:@]*:|\b(?:bearer|basic) +|` +
+		`\b(?:bearer|basic) +|` +
 		`(?:passw(?:or)?d|secret|token|api[_-]?key|access[_-]?key)\w*["']? *[=:] *["']?` +
 		`)[^\s"'@&]+` +
+		`|(://[^/\s:@]*:)[^\s"'@]+(@)` + // a password in a URL, which a port is not
 		`|(?-i:\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}|(?:gb[ct]_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|[sr]k_live_|AIza)[\w-]{16,}` +
 		`|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*))` +
 		`|(?s:-----BEGIN [A-Z ]*PRIVATE KEY.*)`)
@@ -48,13 +49,16 @@ func Text(s string, known ...string) string {
 	var masked []byte
 	end := 0
 	for _, m := range shapes().FindAllStringSubmatchIndex(s, -1) {
-		// sudo's NOPASSWD: and /etc/passwd:3 are evidence, not secrets.
-		if before := s[:m[0]]; strings.HasPrefix(s[m[0]:], "PASSWD") && strings.HasSuffix(before, "NO") || strings.HasSuffix(before, "/etc/") {
-			continue
+		if !isEvidence(s[:m[0]], s[m[0]:m[1]]) {
+			masked, end = shapes().ExpandString(append(masked, s[end:m[0]]...), "${1}${2}"+Masked+"${3}", s, m), m[1]
 		}
-		masked, end = shapes().ExpandString(append(masked, s[end:m[0]]...), "${1}"+Masked, s, m), m[1]
 	}
 	return string(masked) + s[end:]
+}
+
+// isEvidence spares what only looks like a secret: sudo's NOPASSWD: and /etc/passwd:3.
+func isEvidence(before, match string) bool {
+	return strings.HasPrefix(match, "PASSWD") && strings.HasSuffix(before, "NO") || strings.HasSuffix(before, "/etc/")
 }
 
 // JSON returns doc fit for a record, and the values that it masked by name. What is
