@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -42,7 +43,7 @@ func (s *section) add(id int64, tone string, cells ...string) {
 func moment(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 func sections(r *cases.Report) (all []section) {
-	for _, s := range []section{stories(r), notes(r), actions(r), notSeen(r), findings(r), timeline(r), evidence(r), custody(r), indicators(r), attack(r)} {
+	for _, s := range []section{stories(r), notes(r), findings(r), notSeen(r), actions(r), timeline(r), evidence(r), custody(r), indicators(r), attack(r)} {
 		if len(s.Rows) > 0 || s.Empty != "" {
 			all = append(all, s)
 		}
@@ -68,8 +69,9 @@ func notes(r *cases.Report) section {
 
 func actions(r *cases.Report) section {
 	s := section{Key: "action", Title: "Actions", Empty: "Nothing was changed.", Columns: []string{"Time", "Action", "Asked by", "Approved by", "Outcome", "To undo"}}
+	hash := regexp.MustCompile(`\b([0-9a-f]{12})[0-9a-f]{52}\b`) // the evidence has it whole
 	for _, a := range r.Actions {
-		if a.UndoneIn != 0 {
+		if a.Text = hash.ReplaceAllString(a.Text, "${1}…"); a.UndoneIn != 0 {
 			a.Outcome += fmt.Sprintf("; undone in #%d", a.UndoneIn)
 		}
 		s.add(a.AuditID, "", moment(a.Time), a.Text, a.RequestedBy, cmp.Or(a.ApprovedBy, "-"), a.Outcome, a.Undo)
