@@ -64,29 +64,33 @@ func (a *analysis) addMethods(m *module) {
 // computed stays unknown.
 func (a *analysis) linkBases() {
 	for _, m := range a.modules {
-		init := a.function(m.file.Init)
-		f := a.newFrame(init, newBudget(init))
-		for _, c := range m.classes {
-			for _, e := range c.Bases {
-				if e.Op == ir.Index { // Base[T]
-					e = e.Args[0]
-				}
-				if e.Op == ir.Call {
-					continue
-				}
-				v := f.in(m, nil, e)
-				if base := f.classIn(v); base != nil && base != c {
-					c.bases, base.heirs = append(c.bases, base), append(base.heirs, c)
-				} else if v.api.IsType() {
-					c.extends = append(c.extends, v.api)
-				}
+		a.guarded(a.function(m.file.Init), func(f *frame) {
+			for _, c := range m.classes {
+				f.linkClass(c)
 			}
-		}
+		})
 	}
 	for _, c := range a.classes {
 		c.family = nil
 	}
 	a.linked = true
+}
+
+func (f *frame) linkClass(c *class) {
+	for _, e := range c.Bases {
+		if e.Op == ir.Index { // Base[T]
+			e = e.Args[0]
+		}
+		if e.Op == ir.Call {
+			continue
+		}
+		v := f.in(c.module, nil, e)
+		if base := f.classIn(v); base != nil && base != c {
+			c.bases, base.heirs = append(c.bases, base), append(base.heirs, c)
+		} else if v.api.IsType() {
+			c.extends = append(c.extends, v.api)
+		}
+	}
 }
 
 func (a *analysis) lineage(c *class) *lineage {
@@ -266,7 +270,7 @@ func (f *frame) startingField(at *ir.Expr, c *class, name string) *value {
 		f.provisional = true
 		return nil
 	}
-	t := transfer{to: f, from: c.fresh, at: site{at: at, n: 5}}
+	t := transfer{to: f, from: c.fresh, at: site{at: at, n: 5}, adopt: without(notRemote)}
 	if v := t.value(c.fresh[c.instance].get(name), 0); v != nil {
 		return v.doubtedIfNull()
 	}

@@ -10,6 +10,16 @@ import (
 // eval returns the value of e, never nil, and applies its effects to the state.
 func (f *frame) eval(e *ir.Expr) *value {
 	f.steps++
+	f.nesting++
+	if f.work++; f.work > maxWork || f.nesting > maxNesting {
+		panic(errTooComplex)
+	}
+	v := f.evalOp(e)
+	f.nesting--
+	return v
+}
+
+func (f *frame) evalOp(e *ir.Expr) *value {
 	switch e.Op {
 	case ir.String, ir.Number, ir.Bool, ir.Null, ir.Regex:
 		return f.literal(e)

@@ -12,6 +12,7 @@ package flow
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"maps"
@@ -69,19 +70,23 @@ type analysis struct {
 	urlRules, pathRule, structureRules model.Marks
 
 	steps     int // taken for the current root
-	depth     int // of calls
-	pending   int // modules and classes that are being initialised
-	iterating int // recursions that are being iterated
-	tentative []func()
+	nesting   int
+	depth     int          // of calls
+	pending   int          // modules and classes that are being initialised
+	tentative []summaryKey // that have seen what is being initialised
+	solved    []summaryKey // with input, from the current root
 	grown     []*cell
 }
 
 // The limits of an analysis.
 const (
-	maxSteps  = 3_000_000 // from one root; calls after that are treated as a library's
-	maxDepth  = 120
-	maxRounds = 5 // of reanalysis after input has reached a global or a field
+	maxWork    = 2_000_000 // expressions in one run of one function
+	maxNesting = 20_000    // of expressions, through all calls
+	maxDepth   = 300       // of calls; one past it is taken to return all that it was given
+	maxRounds  = 5         // of reanalysis after input has reached a global or a field
 )
+
+var errTooComplex = errors.New("too complex")
 
 // Analyse starts from every function, and from the top of every file.
 func Analyse(ctx context.Context, p *Project) (Result, error) {
@@ -127,42 +132,47 @@ func (a *analysis) roots() []*function {
 	return roots
 }
 
-// start analyses one root. A fault of ours costs that function, and not the scan.
+// start analyses one root.
 func (a *analysis) start(fn *function) {
+	fn.done = true
+	a.guarded(fn, func(f *frame) {
+		f.root(target{fn: fn})
+		f.publish()
+	})
+}
+
+// guarded runs some work for fn in a frame of its own. A limit, or a fault of ours, costs that
+// work and not the scan.
+func (a *analysis) guarded(fn *function, work func(*frame)) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			a.result.Unfinished[fn.File.Path] = fmt.Sprintf("the analysis of %s on line %d failed: %v", fn.Name, fn.Line, fault)
+			a.result.Unfinished[fn.File.Path] = fmt.Sprintf("%s on line %d was not followed to its end: %v", fn.Name, fn.Line, fault)
 		}
 	}()
-	a.steps, a.depth, a.pending, a.iterating, fn.done = 0, 0, 0, 0, true
-	f := a.newFrame(a.function(fn.File.Init), newBudget(fn))
-	f.root(target{fn: fn})
-	f.publish()
-	if a.steps > maxSteps {
-		a.result.Unfinished[fn.File.Path] = fmt.Sprintf("too complex: not every call from %s on line %d was followed", fn.Name, fn.Line)
-	}
+	a.steps, a.nesting, a.depth, a.pending, a.solved = 0, 0, 0, 0, a.solved[:0]
+	work(a.newFrame(a.function(fn.File.Init), newBudget(fn)))
 }
 
 // invalidate forgets what was learned of the functions that read a cell which has since
 // grown, and of their callers.
 func (a *analysis) invalidate() {
 	seen := map[*function]bool{}
-	var forget func(*function)
-	forget = func(fn *function) {
+	var redo func(*function)
+	redo = func(fn *function) {
 		if seen[fn] {
 			return
 		}
-		seen[fn], fn.done, fn.summaries = true, false, nil
+		seen[fn], fn.done, fn.summaries, fn.solves = true, false, nil, 0
 		for caller := range fn.callers {
-			forget(caller)
+			redo(caller)
 		}
 		if fn.Parent != nil {
-			forget(a.function(fn.Parent))
+			redo(a.function(fn.Parent))
 		}
 	}
 	for _, c := range a.grown {
 		for reader := range c.readers {
-			forget(reader)
+			redo(reader)
 		}
 	}
 	a.grown = nil
@@ -173,14 +183,7 @@ func (a *analysis) invalidate() {
 func (a *analysis) initialising(run func()) {
 	a.pending++
 	run()
-	if a.pending--; a.pending == 0 && a.iterating == 0 {
-		a.dropTentative(0)
+	if a.pending--; a.pending == 0 {
+		a.tentative = forget(a.tentative, 0)
 	}
-}
-
-func (a *analysis) dropTentative(from int) {
-	for _, drop := range a.tentative[from:] {
-		drop()
-	}
-	a.tentative = a.tentative[:from]
 }

@@ -11,6 +11,7 @@ type frame struct {
 	fn     *function
 	lookup // where names are looked up: the function's own place, except in [frame.in]
 	budget *budget
+	work   int // expressions evaluated
 
 	state   state
 	block   *ir.Block
@@ -61,7 +62,11 @@ func (f *frame) in(m *module, class *ir.Class, e *ir.Expr) *value {
 	return v
 }
 
-func (f *frame) sawInput() { f.tainted, f.budget.tainted = true, true }
+// saw notes that input has come into the frame.
+func (f *frame) saw(flows []flow) {
+	f.tainted = f.tainted || len(flows) > 0
+	f.budget.meets(flows)
+}
 
 // maxVisits bounds how often one block is run. Loops settle in two or three rounds.
 const maxVisits = 8

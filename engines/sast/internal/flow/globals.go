@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"glovebox/engines/sast/internal/ir"
+	"glovebox/engines/sast/internal/model"
 )
 
 // global is a variable at the top of a file, or a static field.
@@ -117,8 +118,8 @@ func (f *frame) starred(at *ir.Expr, from *value, name string) *value {
 	if len(from.refs) == 0 || f.depth > maxDepth {
 		return nil
 	}
-	f.depth += maxDepth / 4 // modules may take over each other's names
-	defer func() { f.depth -= maxDepth / 4 }()
+	f.depth += maxDepth / 5 // modules may take over each other's names
+	defer func() { f.depth -= maxDepth / 5 }()
 	return f.symbolMember(at, f.symbols[^from.refs[0]], name)
 }
 
@@ -235,13 +236,23 @@ func (f *frame) initialValue(at *ir.Expr, g *global) *value {
 	}
 	v := unknown
 	if from != nil {
-		t := transfer{to: f, from: from, at: site{global: g}}
+		t := transfer{to: f, from: from, at: site{global: g}, adopt: without(model.FromEnvironment)}
 		v = orUnknown(t.value(from[globals].get(g.key), 0))
 	}
 	if g.Type != nil {
-		v = f.cast(site{global: g}, v.doubtedIfNull(), f.in(m, nil, g.Type))
+		v = v.doubtedIfNull()
 	}
-	return v
+	return f.asDeclared(g, v)
+}
+
+func (f *frame) asDeclared(g *global, v *value) *value {
+	if g.Type == nil || g.resolving {
+		return v
+	}
+	g.resolving = true
+	declared := f.in(g.module, nil, g.Type)
+	g.resolving = false
+	return f.cast(site{global: g}, v, declared)
 }
 
 func (v *value) doubtedIfNull() *value {
@@ -253,9 +264,7 @@ func (v *value) doubtedIfNull() *value {
 
 func (f *frame) setGlobal(g *global, v *value) {
 	if g != nil {
-		if g.Type != nil {
-			v = f.cast(site{global: g}, v, f.in(g.module, nil, g.Type))
-		}
+		v = f.asDeclared(g, v)
 		f.state.setObject(globals, f.state.heap[globals].with(field{name: g.key, value: v}))
 		f.touched[g.key] = g
 	}
@@ -272,9 +281,9 @@ func (f *frame) withShared(v *value, c *cell) *value {
 	if len(c.flows) == 0 {
 		return v
 	}
-	f.sawInput()
 	for _, name := range slices.Sorted(maps.Keys(c.flows)) {
 		shared := holding(c.flows[name])
+		f.saw(shared.flows)
 		if !v.hasObjects() {
 			v = join(v, shared)
 			continue
@@ -301,7 +310,7 @@ func (f *frame) publish() {
 func (f *frame) share(c *cell, v *value) {
 	add := func(name string, flows []flow) {
 		flows = slices.DeleteFunc(slices.Clone(flows), func(in flow) bool {
-			return in.id.slot != 0 || slices.ContainsFunc(c.flows[name], func(old flow) bool { return old.marks&^in.marks == 0 })
+			return in.id.slot != 0 || in.marks&notRemote != 0 || slices.ContainsFunc(c.flows[name], func(old flow) bool { return old.marks&^in.marks == 0 })
 		})
 		if len(flows) > 0 {
 			if c.flows == nil {

@@ -15,17 +15,25 @@ type input struct {
 	values []*value // the receiver, the outer scope, and then the parameters; nil if unknown
 	heap   heap
 
-	origins  []ref  // for each object, the caller's
-	partial  []bool // for each object, whether items of it were left out
-	flows    []flow // for each slot from 1, the caller's
-	detailed bool   // it has something that a coarser view lacks
+	origins   []ref  // for each object, the caller's
+	partial   []bool // for each object, whether items of it were left out
+	filled    []slot // from slot 1
+	promising bool   // it has a library's value that input can be read from
+	detailed  bool   // it has something that a coarser view lacks
+}
+
+// slot is some of the caller's flows, which the callee takes for one with these marks.
+type slot struct {
+	marks model.Marks
+	flows []flow
 }
 
 // detail is how much of the caller's values an input keeps.
 type detail uint8
 
 const (
-	flat   detail = iota // only which arguments hold input
+	blank  detail = iota // only that there is a receiver
+	flat                 // nothing: each argument is one slot, so one summary serves any call
 	coarse               // also classes, library types, functions, and the way to each flow
 	fine                 // also constants and clean fields
 )
@@ -90,15 +98,19 @@ func (f *frame) inputFor(fn *function, values []*value, d detail) *input {
 		values: make([]*value, len(values)), heap: append(make(heap, 0, 4), nil), origins: append(make([]ref, 0, 4), globals), partial: []bool{false},
 	}}
 	for i, v := range values {
-		if i != 1 {
+		if d == blank {
+			p.values[i] = p.blank(fn, v, i)
+		} else if i != 1 {
 			p.values[i] = p.value(v, 0, d == fine)
 		}
 	}
-	p.values[1] = p.scope(values[1], fn.Free, 1)
+	if p.values[1] = unknown; d > flat {
+		p.values[1] = p.scope(values[1], fn.Free, 1)
+	}
 	p.heap[globals] = &object{shape: aScope}
 	for _, entry := range f.state.heap[globals].fields {
 		changed := !entry.borrowed && (entry.name == routeField || f.touched[entry.name].Rebound)
-		if d == fine && changed || d > flat && len(f.flowsIn(entry.value)) > 0 {
+		if d == fine && changed || d > flat && p.matters(entry.value) {
 			entry.value = p.value(entry.value, 0, d == fine)
 			p.heap[globals].fields = append(p.heap[globals].fields, entry)
 		}
@@ -106,20 +118,31 @@ func (f *frame) inputFor(fn *function, values []*value, d detail) *input {
 	return p.input
 }
 
+// blank keeps of the values only a receiver, as any instance of the function's class.
+func (p *projection) blank(fn *function, v *value, i int) *value {
+	if i > 0 || fn.owner == nil || p.from.only(v) == nil {
+		return unknown
+	}
+	to, made, _ := p.add(v.refs[0], 0)
+	*made = object{class: fn.owner, open: true}
+	return refValue(to)
+}
+
 // value projects v. Whole says to keep its constants and clean fields.
 func (p *projection) value(v *value, depth int, whole bool) *value {
 	switch {
+	case p.detail == flat:
+		return holding([]flow{p.fill(slot{worst, lacking(p.from.flowsIn(v), notRemote)})})
 	case v == nil || v == unknown:
 		return unknown
 	case v == omitted && whole:
 		p.detailed = true
 		return v
-	case p.detail == flat:
-		return holding(p.slots(p.from.flowsIn(v)))
 	}
-	out := value{flows: p.slots(v.flows)}
+	p.from.steps++
+	out := value{flows: v.flows}
 	if v.api != nil && (whole || v.api.IsType() || len(v.api.APIs) > 0) {
-		out.api = v.api
+		out.api, p.promising = v.api, p.promising || v.api.Yields
 	}
 	if whole && v.kind != anything {
 		out.constant, p.detailed = v.constant, true
@@ -128,28 +151,55 @@ func (p *projection) value(v *value, depth int, whole bool) *value {
 		if to, ok := p.object(r, depth, whole || v.api.IsType()); ok {
 			out.refs = append(out.refs, to)
 		} else {
-			out.flows = addFlows(out.flows, p.slots(p.from.flowsIn(refValue(r))))
+			out.flows = addFlows(out.flows, p.from.flowsIn(refValue(r)))
 		}
 	}
-	if out.kind == anything && len(out.flows)+len(out.refs) == 0 && out.api == nil {
+	if out.flows = p.slots(out.flows); out.kind == anything && len(out.flows)+len(out.refs) == 0 && out.api == nil {
 		return unknown
 	}
 	return out.clone()
 }
 
+// slots replaces the flows of one value. In a fine input the first few get a slot each, so
+// that the callee can check them apart. The others share one.
 func (p *projection) slots(flows []flow) []flow {
-	return mapFlows(flows, func(in flow) flow {
-		i := slices.IndexFunc(p.flows, func(f flow) bool { return f.id == in.id && f.marks == in.marks })
-		if i < 0 {
-			i, p.flows = len(p.flows), append(p.flows, in)
+	const distinct = 6
+	var out, others []flow
+	for _, in := range flows {
+		i := slices.IndexFunc(p.filled, func(s slot) bool { return len(s.flows) == 1 && s.flows[0].id == in.id && s.marks == in.marks })
+		switch {
+		case p.detail == fine && i >= 0:
+			out = append(out, flow{id: identity{slot: int32(i + 1)}, marks: in.marks})
+		case p.detail == fine && len(p.filled) < distinct:
+			out = append(out, p.fill(slot{in.marks, []flow{in}}))
+		case in.marks&notRemote == 0:
+			others = append(others, in)
 		}
-		return flow{id: identity{slot: int32(i + 1)}, marks: in.marks}
-	})
+	}
+	if len(others) > 0 {
+		out = append(out, p.fill(slot{worst, others}))
+	}
+	return out
+}
+
+func (p *projection) matters(v *value) bool {
+	return slices.ContainsFunc(p.from.flowsIn(v), func(f flow) bool { return p.detail == fine || f.marks&notRemote == 0 })
+}
+
+// worst are the marks of input that can do any harm.
+const worst = model.Structured
+
+func (p *projection) fill(s slot) flow {
+	p.filled = append(p.filled, s)
+	return flow{id: identity{slot: int32(len(p.filled))}, marks: s.marks}
 }
 
 // add gives an object of the caller a place, unless it has one.
 func (p *projection) add(r ref, depth int) (to ref, made *object, ok bool) {
-	const deepest, most = 6, 48
+	deepest, most := 6, 40
+	if p.detail < fine {
+		deepest, most = 2, 10
+	}
 	if i := slices.Index(p.origins, r); i >= 0 {
 		return ref(i), nil, true
 	}
@@ -168,7 +218,7 @@ func (p *projection) object(r ref, depth int, whole bool) (ref, bool) {
 		return to, ok
 	}
 	o := p.from.state.heap.at(r)
-	matters := func(v *value) bool { return len(p.from.flowsIn(v)) > 0 }
+	matters := p.matters
 	if !whole {
 		made.open, made.exact = true, o.exact && o.class != nil && len(o.class.heirs) > 0
 	}
@@ -176,7 +226,7 @@ func (p *projection) object(r ref, depth int, whole bool) (ref, bool) {
 		switch {
 		case entry.name == scopeField && o.fn != nil:
 			entry.value = p.scope(entry.value, o.fn.Free, 1)
-		case whole && !entry.borrowed || o.shape == aClosure || matters(entry.value):
+		case whole && !entry.borrowed || o.shape == aClosure || matters(entry.value) || !entry.borrowed && entry.value.api != nil && entry.value.api.Yields:
 			entry.value, p.detailed = p.value(entry.value, depth+1, whole), p.detailed || whole && entry.value != unknown
 		default:
 			continue

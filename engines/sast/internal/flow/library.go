@@ -27,7 +27,7 @@ func (f *frame) library(c *call, node *model.Node) *value {
 		result = f.propagate(c, &api)
 	}
 	if api.Source {
-		result = holding(f.source(c.at.Line, spelled(c), hashOf(f.callHash(c), "source"), 0))
+		result = holding(f.source(c.at.Line, spelled(c), hashOf(f.callHash(c), "source"), api.Adds))
 	}
 	if api.Adds|api.Removes != 0 {
 		if result.hasObjects() && api.Does == "" || len(result.flows) > 0 {
@@ -84,7 +84,7 @@ func (f *frame) propagate(c *call, api *model.API) *value {
 	}
 	for _, arg := range f.operands(c, api.Into) {
 		if api.Source {
-			flows = f.source(c.at.Line, spelled(c), f.callHash(c), 0)
+			flows = f.source(c.at.Line, spelled(c), f.callHash(c), api.Adds)
 		}
 		f.pour(arg, marked(flows, api.Adds, api.Removes))
 	}

@@ -53,6 +53,7 @@ type function struct {
 	value     *value
 	summaries map[uint64]*summary
 	callers   map[*function]bool
+	solves    int  // coarse runs so far
 	active    int  // runs that are under way
 	done      bool // as a root
 }

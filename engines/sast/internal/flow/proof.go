@@ -12,6 +12,8 @@ type fact struct {
 	marks model.Marks
 }
 
+const maxFacts = 32
+
 // proof is what follows from a value being true or false. Because it travels with the value,
 // a check may be kept in a variable or made by a helper.
 type proof struct {
@@ -81,12 +83,11 @@ func marksFor(facts []fact, id identity) model.Marks {
 
 // bothFacts returns what holds if a and b hold.
 func bothFacts(a, b []fact) []fact {
-	const most = 64
 	if len(a) == 0 {
 		return b
 	}
 	for _, f := range b {
-		if f.marks&^marksFor(a, f.id) != 0 && len(a) < most {
+		if f.marks&^marksFor(a, f.id) != 0 && len(a) < maxFacts {
 			a = append(slices.Clip(a), f)
 		}
 	}

@@ -172,7 +172,7 @@ func (f *frame) isText(e *model.Entry, p ir.Param) bool {
 }
 
 func (f *frame) source(line int32, name string, part uint32, marks model.Marks) []flow {
-	f.sawInput()
 	in := flow{id: identity{part: part}, marks: marks, trace: &step{fn: f.fn.Func, line: line, verb: entersFrom, name: name}}
+	f.saw([]flow{in})
 	return mapFlows([]flow{in}, f.state.settle)
 }

@@ -164,8 +164,6 @@ func (a *analysis) harmless(rule *model.Rule, marks model.Marks) bool {
 		has(model.Quoted|model.Unquoted) && rule.CWE == 95 // one string literal
 }
 
-const notRemote = model.FromUser | model.FromEnvironment
-
 func (a *analysis) report(at sinkAt, source *ir.Func, found Finding) {
 	found.Rule = at.rule
 	found.Sink = Step{Path: at.fn.File.Path, Function: at.fn.Name, Line: int(at.line), Verb: at.verb, Name: at.name}

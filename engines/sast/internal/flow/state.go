@@ -197,6 +197,7 @@ type transfer struct {
 	origins []ref // the frame's objects that the first of the other heap stand for
 	mapped  map[ref]ref
 	adopt   func(*value) *value // changes a value's own flows and facts; may be nil
+	shallow bool
 	copied  int
 }
 
@@ -219,14 +220,15 @@ func (t *transfer) value(v *value, depth int) *value {
 	if t.adopt != nil && (len(v.flows) > 0 || v.proof != nil) {
 		v = t.adopt(v)
 	}
-	if len(v.flows) > 0 {
-		t.to.sawInput()
-	}
+	t.to.saw(v.flows)
 	return v
 }
 
 func (t *transfer) object(r ref, depth int) (ref, bool) {
-	const deepest, most = 5, 32
+	deepest, most := 5, 32
+	if t.shallow {
+		deepest, most = 2, 6
+	}
 	if r.isObject() && int(r) < len(t.origins) {
 		return t.origins[r], true
 	}

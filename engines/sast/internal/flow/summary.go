@@ -16,10 +16,16 @@ type summary struct {
 	checked []fact
 	hits    []hit
 
-	provisional bool
-	running     bool // it is the latest guess at a recursion
-	reused      bool // and that guess was used
+	plain        bool // it is coarse, and has no input in it
+	provisional  bool
+	running      bool // it is the latest guess at a recursion
+	reused       bool // and that guess was used
+	depth, steps int  // of the analysis when the recursion began
 }
+
+// A recursion through more functions, or of more steps, is not iterated: its inner call is
+// taken to return all that it was given.
+const maxCycle, maxIterating = 4, 3000
 
 // change is an object of the input that the function has changed.
 type change struct {
@@ -31,11 +37,12 @@ type change struct {
 // analysis stays linear and does not depend on its order.
 type budget struct {
 	left      int
-	tainted   bool
-	summaries map[fineKey]*summary
+	reserve   int  // how far it may be overdrawn
+	sealed    bool // its reserve does not grow
+	summaries map[summaryKey]*summary
 }
 
-type fineKey struct {
+type summaryKey struct {
 	fn  *function
 	key uint64
 }
@@ -43,21 +50,38 @@ type fineKey struct {
 // Budgets are in expressions. Code that handles input gets far more, being what matters and
 // being rare.
 const (
-	baseBudget  = 250
-	inputBudget = 20_000
-	maxContexts = 24 // coarse summaries of one function; after them come flat ones
+	baseBudget    = 150
+	remoteReserve = 20_000
+	localReserve  = 1000
+	inputCost     = 10 // of each object that a callee is shown
+	maxContexts   = 6  // coarse summaries of one function; after them comes a flat or a blank one
 )
 
-func newBudget(fn *function) *budget { return &budget{left: baseBudget + fn.Size} }
+func newBudget(fn *function) *budget {
+	return &budget{left: baseBudget + fn.Size/2}
+}
+
+// meets grants the reserve for some input.
+func (b *budget) meets(flows []flow) {
+	for _, f := range flows {
+		if b.sealed {
+			return
+		}
+		if b.reserve = localReserve; f.marks&notRemote == 0 {
+			b.reserve, b.sealed = remoteReserve, true
+		}
+	}
+}
 
 func (b *budget) affords(fn *function) bool {
-	return b.left >= fn.Size || b.tainted && b.left+inputBudget >= fn.Size
+	return b.left+b.reserve >= fn.Size
 }
 
 // invoke calls one function of the project.
 func (f *frame) invoke(c *call, t target) *value {
 	fn := t.fn
-	if len(fn.Blocks) == 0 || f.state.dead || f.depth >= maxDepth || f.steps > maxSteps {
+	// While a file's top is run for its globals, a call whose result is dropped can wait.
+	if len(fn.Blocks) == 0 || f.state.dead || f.depth >= maxDepth || f.module.running == f && slices.Contains(f.block.Stmts, c.at) {
 		return f.unmodelled(c)
 	}
 	if !fn.callers[f.fn] {
@@ -81,13 +105,14 @@ func (f *frame) invoke(c *call, t target) *value {
 func (f *frame) summaryFor(fn *function, values []*value) (*summary, *input) {
 	if fn.active == 0 && f.budget.affords(fn) {
 		if in := f.inputFor(fn, values, fine); in.detailed {
-			key := fineKey{fn, in.key(f.seed)}
+			key := summaryKey{fn, in.key(f.seed)}
 			s := f.budget.summaries[key]
 			if s == nil {
-				f.budget.left -= fn.Size
-				if s = f.newFrame(fn, f.budget).summarise(in); !s.provisional {
+				f.budget.left -= fn.Size + inputCost*len(in.heap)
+				s = f.newFrame(fn, f.budget).summarise(in)
+				if !s.provisional {
 					if f.budget.summaries == nil {
-						f.budget.summaries = map[fineKey]*summary{}
+						f.budget.summaries = map[summaryKey]*summary{}
 					}
 					f.budget.summaries[key] = s
 				}
@@ -97,20 +122,32 @@ func (f *frame) summaryFor(fn *function, values []*value) (*summary, *input) {
 	}
 	in := f.inputFor(fn, values, coarse)
 	key := in.key(f.seed)
-	if fn.summaries[key] == nil && (len(fn.summaries) >= maxContexts || fn.active > 1) {
-		in = f.inputFor(fn, values, flat)
+	if fn.summaries[key] == nil && (fn.solves >= in.worth() || fn.active > 1) {
+		if len(in.filled) > 0 {
+			in = f.inputFor(fn, values, flat)
+		} else {
+			in = f.inputFor(fn, values, blank)
+		}
 		key = in.key(f.seed)
 	}
 	switch s := fn.summaries[key]; {
 	case s != nil && !s.running:
 		return s, in
-	case s != nil && len(in.flows) > 0 && f.iterating < 2:
+	case s != nil && len(in.filled) > 0 && f.depth-s.depth <= maxCycle && f.steps-s.steps < maxIterating:
 		s.reused = true
 		return s, in
-	case s != nil || len(fn.summaries) >= 3*maxContexts || fn.active > 0 && len(in.flows) == 0:
+	case s != nil || fn.solves >= 3*maxContexts || fn.active > 0 && len(in.filled) == 0:
 		return nil, nil
 	}
 	return f.solve(fn, in, key), in
+}
+
+// worth is how many coarse summaries a function may have before this input gets none of its own.
+func (in *input) worth() int {
+	if len(in.filled) > 0 || in.promising {
+		return maxContexts
+	}
+	return 1
 }
 
 // solve makes a coarse summary. A recursive call finds the previous guess, which at first is
@@ -120,24 +157,36 @@ func (a *analysis) solve(fn *function, in *input, key uint64) *summary {
 	if fn.summaries == nil {
 		fn.summaries = map[uint64]*summary{}
 	}
-	s, since := &summary{}, len(a.tentative)
+	s, since, steps := &summary{}, len(a.solved), a.steps
 	for round := range rounds {
 		guess := s
-		guess.running, guess.provisional, fn.summaries[key] = true, true, guess
-		s = a.newFrame(fn, newBudget(fn)).summarise(in)
-		if round > 0 {
-			a.iterating--
-		}
+		fn.solves++
+		guess.running, guess.depth, guess.steps, fn.summaries[key] = true, a.depth, steps, guess
+		b := newBudget(fn)
+		b.sealed = len(in.filled) > 0 // whoever found the input has had the reserve
+		s = a.newFrame(fn, b).summarise(in)
 		if !guess.reused || round > 0 && s.size() == guess.size() || round == rounds-1 {
 			break
 		}
-		a.iterating++
-		a.dropTentative(min(since, len(a.tentative)))
+		a.solved = forget(a.solved, since)
 	}
 	if fn.summaries[key] = s; s.provisional {
-		a.tentative = append(a.tentative, func() { delete(fn.summaries, key) })
+		a.tentative = append(a.tentative, summaryKey{fn, key})
+	}
+	if len(in.filled) > 0 {
+		a.solved = append(a.solved, summaryKey{fn, key})
 	}
 	return s
+}
+
+// forget drops the summaries in a list from an index on.
+func forget(list []summaryKey, from int) []summaryKey {
+	for _, s := range list[from:] {
+		if s.fn.solves < 2*maxContexts {
+			delete(s.fn.summaries, s.key)
+		}
+	}
+	return list[:from]
 }
 
 // size grows as a recursion is iterated.
@@ -160,8 +209,9 @@ func (f *frame) enter(in *input) {
 	if in.heap != nil {
 		f.state.heap, f.nextRef = in.heap, ref(len(in.heap))
 	}
-	if len(in.flows) > 0 {
-		f.sawInput()
+	for _, s := range in.filled {
+		f.tainted = true
+		f.budget.meets(s.flows)
 	}
 	if len(in.values) > 0 {
 		f.outer = in.values[1]
@@ -200,12 +250,14 @@ func (f *frame) summarise(in *input) *summary {
 	if f.yielded != nil {
 		f.result = f.allocate(site{n: -3}, &object{shape: aList, rest: f.yielded})
 	}
-	s := &summary{returns: returns || f.yielded != nil, result: f.result, thrown: f.flowsIn(f.thrown), hits: f.hits, provisional: f.provisional}
+	s := &summary{returns: returns || f.yielded != nil, result: f.result, thrown: f.flowsIn(f.thrown), hits: f.hits, plain: !f.tainted && !in.detailed, provisional: f.provisional}
 	if !s.returns && !f.isRoot {
 		return s
 	}
 	s.checked = f.state.checked
-	f.state.setObject(globals, f.exported(f.state.heap[globals], in.heap[globals]))
+	if !f.tainted && !in.detailed { // whoever reads a global that functions write doubts it anyway
+		f.state.setObject(globals, in.heap[globals])
+	}
 	for r, before := range in.heap {
 		if after := f.state.heap.at(ref(r)); after != nil && after != before {
 			if after = f.exported(after, before); after != before {
@@ -258,16 +310,20 @@ func (s *summary) keepReachable(all heap, inputs ref) {
 // apply puts the caller's input and objects into a summary, and takes over its effects.
 func (f *frame) apply(c *call, fn *function, s *summary, in *input) *value {
 	f.provisional = f.provisional || s.provisional
-	sub := substitution{f, in.flows, f.noted(in.flows, c.at.Line, passedTo, c.name)}
+	sub := substitution{f, c, in.filled}
 	for _, h := range s.hits {
-		h.flow = sub.flow(h.flow)
-		f.reach(h)
+		if h.flow.trace == nil { // so that the call is on the trace
+			h.flow.trace = &step{}
+		}
+		for _, given := range sub.flows([]flow{h.flow}) {
+			f.reach(hit{h.sinkAt, given})
+		}
 	}
 	if len(s.thrown) > 0 {
-		f.sawInput()
-		f.raise(mapFlows(s.thrown, sub.flow))
+		f.saw(s.thrown)
+		f.raise(sub.flows(s.thrown))
 	}
-	t := transfer{to: f, from: s.heap, at: site{at: c.at, callee: fn}, origins: in.origins, adopt: sub.value}
+	t := transfer{to: f, from: s.heap, at: site{at: c.at, callee: fn}, origins: in.origins, adopt: sub.value, shallow: s.plain}
 	for _, ch := range s.changed {
 		if to := in.origins[ch.at]; f.state.heap.at(to) != nil {
 			f.state.setObject(to, t.merge(f.state.heap[to], ch.before, s.heap[ch.at], in.partial[ch.at]))
@@ -283,15 +339,21 @@ func (f *frame) apply(c *call, fn *function, s *summary, in *input) *value {
 
 // merge returns the caller's object o, changed as the callee changed its view of it.
 func (t *transfer) merge(o, before, after *object, partial bool) *object {
+	o = o.clone()
+	o.fields = slices.Clone(o.fields)
 	for _, entry := range after.fields {
 		if old := before.field(entry.name); old != nil && *old == entry {
 			continue
 		}
 		entry.value = t.value(entry.value, 1)
-		if old := o.field(entry.name); old != nil && (entry.maybe || entry.borrowed) {
-			entry.value, entry.maybe, entry.borrowed = join(old.value, entry.value), old.maybe, old.borrowed
+		switch old := o.field(entry.name); {
+		case old == nil:
+			o = o.with(entry)
+		case entry.maybe || entry.borrowed:
+			old.value = join(old.value, entry.value)
+		default:
+			*old = entry
 		}
-		o = o.with(entry)
 	}
 	for _, entry := range before.fields {
 		if after.field(entry.name) == nil {
@@ -302,7 +364,7 @@ func (t *transfer) merge(o, before, after *object, partial bool) *object {
 		return o
 	}
 	contents := (&object{items: after.items, rest: after.rest, keys: after.keys}).mapValues(func(v *value) *value { return t.value(v, 1) })
-	if o = o.clone(); partial || !o.isList() && o.shape != aBox {
+	if partial || !o.isList() && o.shape != aBox {
 		o = o.shuffled()
 		o.rest = join(o.rest, contents.element())
 	} else {
@@ -310,46 +372,4 @@ func (t *transfer) merge(o, before, after *object, partial bool) *object {
 	}
 	o.keys = join(o.keys, contents.keys)
 	return o
-}
-
-// substitution fills the slots of a summary.
-type substitution struct {
-	caller *frame
-	given  []flow
-	passed []flow // the same, with the call on their traces
-}
-
-func (s substitution) flow(f flow) flow {
-	if slot := f.id.slot; slot > 0 && f.trace == nil {
-		f.trace = s.given[slot-1].trace
-	} else if slot > 0 {
-		f.trace = &step{prev: s.passed[slot-1].trace, inner: f.trace}
-	}
-	f.id = s.identity(f.id)
-	return s.caller.state.settle(f)
-}
-
-func (s substitution) identity(id identity) identity {
-	if id.slot == 0 {
-		return id
-	}
-	given := s.given[id.slot-1].id
-	return identity{given.slot, given.part + id.part}
-}
-
-func (s substitution) facts(facts []fact) []fact {
-	facts = slices.Clone(facts)
-	for i := range facts {
-		facts[i].id = s.identity(facts[i].id)
-	}
-	return facts
-}
-
-func (s substitution) value(v *value) *value {
-	v = v.clone()
-	v.flows = addFlows(nil, mapFlows(v.flows, s.flow))
-	if p := v.proof; p != nil {
-		v.proof = &proof{ifTrue: s.facts(p.ifTrue), ifFalse: s.facts(p.ifFalse), ifNoError: s.facts(p.ifNoError), position: p.position}
-	}
-	return v
 }

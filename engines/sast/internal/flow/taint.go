@@ -36,13 +36,13 @@ func hashOf(seed uint32, s string) uint32 {
 
 // addFlows returns the union. It leaves a as it is.
 func addFlows(a, b []flow) []flow {
-	const distinct, most = 8, 24
+	const distinct, most = 6, 12
 	if len(a) == 0 {
 		return b
 	}
 	for _, next := range b {
 		covered := slices.ContainsFunc(a, func(f flow) bool {
-			return f.marks == next.marks && f.id.slot == next.id.slot && (f.id.part == next.id.part || len(a) >= distinct)
+			return f.id == next.id && f.marks == next.marks || len(a) >= distinct && f.id.slot == next.id.slot && f.marks&^ofText&^next.marks == 0
 		})
 		if !covered && len(a) < most {
 			a = append(slices.Clip(a), next)
@@ -53,7 +53,10 @@ func addFlows(a, b []flow) []flow {
 
 // mapFlows changes each flow, and drops those that have become safe for every rule.
 func mapFlows(flows []flow, change func(flow) flow) []flow {
-	var out []flow
+	if len(flows) == 0 {
+		return nil
+	}
+	out := make([]flow, 0, len(flows))
 	for _, f := range flows {
 		if f = change(f); f.marks&(model.Safe|model.Host) != model.Safe {
 			out = append(out, f)
@@ -74,8 +77,29 @@ func marked(flows []flow, add, remove model.Marks) []flow {
 	})
 }
 
+// notRemote marks input from the program's own user or environment. Nearly all code has some,
+// and it seldom matters, so it is followed less far: only into fine summaries, never into the
+// cells that functions share, and from the environment not out of the function that reads it.
+const notRemote = model.FromUser | model.FromEnvironment
+
+// lacking returns the flows that have none of the marks.
+func lacking(flows []flow, marks model.Marks) []flow {
+	has := func(f flow) bool { return f.marks&marks != 0 }
+	if !slices.ContainsFunc(flows, has) {
+		return flows
+	}
+	return slices.DeleteFunc(slices.Clone(flows), has)
+}
+
+func without(marks model.Marks) func(*value) *value {
+	return func(v *value) *value { return v.withFlows(lacking(v.flows, marks)) }
+}
+
 // ofShape are the marks that describe a text as a whole, and so no part of it.
 const ofShape = model.Normalised | model.Rooted | model.NotDoubled | model.Quoted | model.Host | model.Embedded
+
+// ofText are those that only make a check more telling.
+const ofText = model.Embedded | model.Character
 
 // part returns flows as a piece that was taken out of them.
 func (f *frame) part(flows []flow, key uint32) []flow {

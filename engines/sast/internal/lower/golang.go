@@ -173,6 +173,10 @@ func (g *golang) valueSpec(n *syntax.Node) {
 		if strings.Contains(n.Child("value").Text(), "iota") {
 			value = g.op(ir.Opaque, n)
 		}
+		if n.Kind() == "const_spec" && g.scope == g.top {
+			g.file.Globals[name.Text()] = &ir.Global{Fixed: value, Declared: true}
+			continue
+		}
 		g.setDeclared(n, g.declare(name, name.Text(), declared), value, declared)
 	}
 }

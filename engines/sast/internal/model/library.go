@@ -37,6 +37,8 @@ type Node struct {
 	APIs []*API
 	// Stateful is set if its members read or change settings, so an instance needs identity.
 	Stateful bool
+	// Yields is set if input can be read from an instance.
+	Yields bool
 
 	members map[string]*Node
 	supers  []*Node
@@ -93,6 +95,7 @@ func (n *Node) finish() {
 	}
 	for _, m := range all {
 		for _, member := range m.members {
+			m.Yields = m.Yields || slices.ContainsFunc(member.APIs, func(a *API) bool { return a.Source })
 			m.Stateful = m.Stateful || slices.ContainsFunc(member.APIs, func(a *API) bool { return len(a.Sets) > 0 })
 		}
 	}
