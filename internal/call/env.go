@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"glovebox/engines/genome"
 	"glovebox/internal/config"
 	"glovebox/internal/jobs"
 	"glovebox/internal/policy"
@@ -27,6 +28,7 @@ type Env struct {
 	Refs      *refs.Registry
 	Sandboxes *sandboxes.Set
 	Jobs      *jobs.Table
+	Genome    genome.Reader
 
 	// InInbox is set when the starting directory was unfit to be the workspace.
 	InInbox bool

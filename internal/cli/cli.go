@@ -99,6 +99,7 @@ func (a *app) commands() []group {
 		}},
 		{"Code", []*cobra.Command{
 			a.scanCommand(),
+			a.guideCommand(),
 			a.searchCommand(),
 			a.auditCommand(),
 			a.dbCommand(),

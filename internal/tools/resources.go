@@ -19,6 +19,7 @@ type Resource struct {
 // Resources lists every resource.
 func Resources() []Resource {
 	return []Resource{
+		projectGenome,
 		toolIndex,
 		containmentState,
 		securityStandards,

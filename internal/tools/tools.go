@@ -17,6 +17,7 @@ import (
 // All lists the tools that agents can be offered.
 func All() []call.Any {
 	return []call.Any{
+		AdaptiveGuide(),
 		Triage,
 		RunDiagnostic,
 		Detonate,

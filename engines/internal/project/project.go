@@ -57,7 +57,7 @@ func LanguageOf(name string) Language {
 func SuiteOf(fsys fs.FS, file string) Suite {
 	language := LanguageOf(file)
 	s := Suite{Language: language, Root: rootOf(fsys, path.Dir(file), language), Files: []string{file}}
-	s.Runner = runnerOf(fsys, s)
+	s.Runner = RunnerOf(fsys, s)
 	return s
 }
 
@@ -69,13 +69,13 @@ func Suites(fsys fs.FS, dir string) []Suite {
 		if err != nil || entry.IsDir() && name != dir && foreign(fsys, name) {
 			return fs.SkipDir
 		}
-		if language := testLanguage(name); language != "" && entry.Type().IsRegular() {
+		if language := TestLanguage(name); language != "" && entry.Type().IsRegular() {
 			suites = addFile(suites, Suite{Language: language, Root: rootOf(fsys, path.Dir(name), language), Files: []string{name}})
 		}
 		return nil
 	})
 	for i := range suites {
-		suites[i].Runner = runnerOf(fsys, suites[i])
+		suites[i].Runner = RunnerOf(fsys, suites[i])
 	}
 	slices.SortStableFunc(suites, func(a, b Suite) int { return cmp.Or(rank(fsys, a)-rank(fsys, b), len(b.Files)-len(a.Files)) })
 	return withoutMembers(fsys, suites)
@@ -152,8 +152,8 @@ func foreign(fsys fs.FS, dir string) bool {
 		hasAny(fsys, dir, "pyvenv.cfg", "CACHEDIR.TAG")
 }
 
-// testLanguage returns the language of a file that is named as a test, or "".
-func testLanguage(name string) Language {
+// TestLanguage returns the language of a file that is named as a test, or "".
+func TestLanguage(name string) Language {
 	base, language := path.Base(name), LanguageOf(name)
 	stem := strings.TrimSuffix(base, path.Ext(base))
 	dirs := strings.Split(path.Dir(name), "/")
@@ -178,8 +178,13 @@ func testLanguage(name string) Language {
 }
 
 func rootOf(fsys fs.FS, dir string, language Language) string {
+	return RootOf(dir, language, func(name string) bool { return hasAny(fsys, ".", name) })
+}
+
+// RootOf returns the folder of the language's nearest manifest at or above dir, else the top.
+func RootOf(dir string, language Language, exists func(name string) bool) string {
 	for _, dir := range Upward(dir) {
-		if hasAny(fsys, dir, manifests[language]...) {
+		if slices.ContainsFunc(manifests[language], func(name string) bool { return exists(path.Join(dir, name)) }) {
 			return dir
 		}
 	}

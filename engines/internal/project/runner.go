@@ -32,7 +32,8 @@ var (
 	jestStyle = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\s*(?:describe|it|test)[.(]`) })
 )
 
-func runnerOf(fsys fs.FS, s Suite) Runner {
+// RunnerOf goes by a suite's manifests, and by how its files are written.
+func RunnerOf(fsys fs.FS, s Suite) Runner {
 	switch s.Language {
 	case Python:
 		return pythonRunner(fsys, s)

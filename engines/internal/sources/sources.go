@@ -102,7 +102,7 @@ func (w *walker) folder(ctx context.Context, dir string, rules ignores) {
 		case ctx.Err() != nil:
 			return
 		case !e.IsDir() && !link && !w.Want(name), rules.match(name, e.IsDir()), w.Hidden != nil && w.Hidden(name):
-		case (e.IsDir() || link) && w.excluded(name):
+		case (e.IsDir() || link) && Excluded(w.ExcludeDirs, name):
 		case e.IsDir():
 			w.folder(ctx, name, rules)
 		case link:
@@ -117,8 +117,9 @@ func (w *walker) folder(ctx context.Context, dir string, rules ignores) {
 	}
 }
 
-func (w *walker) excluded(dir string) bool {
-	return path.Base(dir) == ".git" || slices.ContainsFunc(w.ExcludeDirs, func(pattern string) bool {
+// Excluded reports whether a walk with these [Options.ExcludeDirs] leaves a folder out.
+func Excluded(patterns []string, dir string) bool {
+	return path.Base(dir) == ".git" || slices.ContainsFunc(patterns, func(pattern string) bool {
 		pattern = path.Clean(strings.Trim(pattern, "/"))
 		byName, _ := path.Match(pattern, path.Base(dir)) // a faulty pattern excludes nothing
 		byPath, _ := path.Match(pattern, dir)
