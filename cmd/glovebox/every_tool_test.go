@@ -42,7 +42,7 @@ var everyCall = []struct{ tool, arguments, want string }{
 	{"mcp_collect_evidence", `{"file_path": "a.exe"}`, "sha256:"},
 	{"mcp_quarantine_artifact", `{"file_path": "a.exe"}`, "sha256:"},
 	{"mcp_restore_quarantined_file", `{"quarantine_path": "$quarantine_path"}`, "a.exe"},
-	{"mcp_terminate_process", `{"pid": "$child"}`, `"terminated":[{`},
+	{"mcp_terminate_process", `{"pid": "$child"}`, `"survivors":[]`},
 	{"mcp_generate_containment_rule", `{"target": "198.51.100.42"}`, "iptables"},
 	{"mcp_manage_firewall", `{"action": "apply", "target": "198.51.100.42"}`, "198.51.100.42"},
 	{"mcp_scan_vulnerabilities", `{"code_content": "import os\nfrom flask import request\nos.system(request.args['c'])", "language": "python"}`, `"cwe":78`},

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -113,8 +112,7 @@ func BenchmarkHTTP(b *testing.B) {
 		}
 		wg.Wait()
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", w.cmd.Process.Pid))
-		kb, _ := strconv.ParseFloat(string(regexp.MustCompile(`VmRSS:\s+(\d+)`).FindSubmatch(status)[1]), 64)
-		b.ReportMetric(kb*1024/1e6, fmt.Sprintf("MB-after-%d", quarter*calls/4))
+		b.ReportMetric(statusMB(status, "VmRSS"), fmt.Sprintf("MB-after-%d", quarter*calls/4))
 	}
 	b.ReportMetric(calls/time.Since(began).Seconds(), "calls/s")
 	b.ReportMetric(float64(failures.Load()), "failures")

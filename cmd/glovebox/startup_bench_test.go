@@ -26,11 +26,11 @@ func BenchmarkStartUp(b *testing.B) {
 	if out, err := exec.Command(testenv.Program(b, "npm", "npm"), "install", "--ignore-scripts", "--prefix", s.dir, peer).CombinedOutput(); err != nil {
 		testenv.Unavailable(b, "needs %s from npm: %v\n%s", peer, err, out)
 	}
-	var ours, theirs, memory []float64
+	var ours, theirs, memory, private []float64
 	for range rounds {
-		ms, mb := handshake(b, s.command("serve"))
-		ours, memory = append(ours, ms), append(memory, mb)
-		ms, _ = handshake(b, exec.Command(node, filepath.Join(s.dir, "node_modules", peer, "dist/index.js"), s.workspace))
+		ms, mb, own := handshake(b, s.command("serve"))
+		ours, memory, private = append(ours, ms), append(memory, mb), append(private, own)
+		ms, _, _ = handshake(b, exec.Command(node, filepath.Join(s.dir, "node_modules", peer, "dist/index.js"), s.workspace))
 		theirs = append(theirs, ms)
 	}
 	middle := func(v []float64) float64 { return slices.Sorted(slices.Values(v))[len(v)/2] }
@@ -39,9 +39,10 @@ func BenchmarkStartUp(b *testing.B) {
 	b.ReportMetric(middle(theirs), "ms-for-node")
 	b.ReportMetric(middle(theirs)/middle(ours), "times-as-fast")
 	b.ReportMetric(middle(memory), "MB-idle")
+	b.ReportMetric(middle(private), "MB-idle-private")
 }
 
-func handshake(b *testing.B, cmd *exec.Cmd) (ms, idleMB float64) {
+func handshake(b *testing.B, cmd *exec.Cmd) (ms, idleMB, privateMB float64) {
 	in, _ := cmd.StdinPipe()
 	out, _ := cmd.StdoutPipe()
 	began := time.Now()
@@ -60,6 +61,11 @@ func handshake(b *testing.B, cmd *exec.Cmd) (ms, idleMB float64) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	kB, _ := strconv.ParseFloat(string(regexp.MustCompile(`VmRSS:\s+(\d+)`).FindSubmatch(status)[1]), 64)
-	return ms, kB * 1024 / 1e6
+	return ms, statusMB(status, "VmRSS"), statusMB(status, "RssAnon")
+}
+
+// statusMB reads a size from a process's status file.
+func statusMB(status []byte, field string) float64 {
+	kB, _ := strconv.ParseFloat(string(regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(status)[1]), 64)
+	return kB * 1024 / 1e6
 }

@@ -17,7 +17,7 @@ import (
 
 // TeamInput is one action on the task graph. Each field's help names the actions that read it.
 type TeamInput struct {
-	Action     string `json:"action" enum:"init_pipeline,add_task,update_task,get_ready,get_summary,set_context,get_context,send_message,get_inbox,mark_processed,check_drainage,get_messages,recover_orphans,issue_committer_token,get_committer_token"`
+	Action     string `json:"action" enum:"init_pipeline,add_task,update_task,get_ready,get_summary,set_context,get_context,send_message,get_inbox,mark_processed,check_drainage,get_messages,recover_orphans,issue_committer_token,get_committer_token" help:"What to do. Each other parameter says which actions read it."`
 	PipelineID string `json:"pipeline_id,omitempty" help:"By default the newest pipeline, or for init_pipeline, default."`
 	TaskID     string `json:"task_id,omitempty" help:"add_task, update_task."`
 	FromAgent  string `json:"from_agent,omitempty" help:"Your own name or role."`

@@ -42,7 +42,7 @@ func All() []call.Any {
 		ManageJob,
 
 		ReadFile, WriteFile, ListDirectory, SearchFiles, FileStat, MoveFile, CopyFile, DeleteFile,
-		//		GitStatus, GitDiff, GitLog,
+		GitStatus, GitDiff, GitLog,
 		RunCommand, FixVerify, FixShadow,
 		GetEnv, DiscoverTools(), AuditTail,
 	}
