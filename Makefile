@@ -7,14 +7,15 @@ PREFIX ?= /usr/local
 
 .PHONY: build static install dist test test-full bench fuzz lint generate
 
-build:
+build bin/glovebox:
 	$(GO) build -o bin/glovebox ./cmd/glovebox
 
 # One file that runs on any Linux, and loads none of a suspect machine's libraries.
 static:
 	$(GO) build -tags netgo,osusergo -ldflags '-s -w -linkmode external -extldflags -static' -o bin/glovebox ./cmd/glovebox
 
-install: build
+# After `make build`, so that root needs no Go.
+install: bin/glovebox
 	install -D bin/glovebox $(DESTDIR)$(PREFIX)/bin/glovebox
 
 # A Debian package and a tarball, in dist/.

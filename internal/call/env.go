@@ -28,7 +28,7 @@ type Env struct {
 	Refs      *refs.Registry
 	Sandboxes *sandboxes.Set
 	Jobs      *jobs.Table
-	Genome    genome.Reader
+	Genome    *genome.Reader
 
 	// InInbox is set when the starting directory was unfit to be the workspace.
 	InInbox bool
@@ -56,7 +56,7 @@ func Open(ctx context.Context, cfg *config.Config, o Options) (*Env, error) {
 	if err != nil {
 		return nil, err
 	}
-	env := &Env{Config: cfg, Policy: o.Policy, DB: db, background: newBackground()}
+	env := &Env{Config: cfg, Policy: o.Policy, DB: db, Genome: &genome.Reader{}, background: newBackground()}
 	env.Jobs = jobs.New(db, filepath.Join(cfg.StateDir, "jobs"), time.Now)
 	if err := env.openWorkspace(o); err != nil {
 		return nil, errors.Join(err, db.Close())
