@@ -83,6 +83,9 @@ func (f *frame) readField(at *ir.Expr, r ref, name string) *value {
 		return nil
 	}
 	own := o.field(name)
+	if own != nil && f.isGetter(own.value) {
+		return f.callValue(&call{at: at, name: name, receiver: refValue(r)}, own.value)
+	}
 	if own != nil && (!own.maybe || !o.open && o.rest == nil) {
 		return own.value
 	}
@@ -101,6 +104,40 @@ func (f *frame) readField(at *ir.Expr, r ref, name string) *value {
 	return v
 }
 
+func (f *frame) isGetter(v *value) bool {
+	if len(v.refs) == 1 && !v.refs[0].isObject() {
+		fn := f.symbols[^v.refs[0]].fn
+		return fn != nil && fn.Kind == ir.Getter
+	}
+	o := f.only(v)
+	return o != nil && o.fn != nil && o.fn.Kind == ir.Getter
+}
+
+// special calls a method that stands for an operator, if v's class has it. Otherwise it returns nil.
+func (f *frame) special(at *ir.Expr, v *value, name string, args ...*value) *value {
+	o := f.only(v)
+	if o == nil || o.class == nil {
+		return nil
+	}
+	found := methodsOf(f.lineage(o.class).classes, name)
+	if found == nil {
+		return nil
+	}
+	c := &call{at: at, name: name}
+	for _, arg := range args {
+		c.args = append(c.args, argument{value: arg})
+	}
+	return f.invoke(c, f.bound(found[0], v))
+}
+
+// filled is true if v certainly has an element. It is never false: unseen code may add one.
+func (f *frame) filled(v *value) *value {
+	if o := f.only(v); o != nil && len(o.items) > 0 && !o.builder && len(v.flows) == 0 {
+		return boolValue(true)
+	}
+	return unknown
+}
+
 // index evaluates v[key].
 func (f *frame) index(at *ir.Expr, v, key *value) *value {
 	return orUnknown(f.lookUp(at, v, key))
@@ -114,8 +151,8 @@ func (f *frame) lookUp(at *ir.Expr, v, key *value) *value {
 	if key.kind == aText && (f.module.file.Language == ir.JavaScript && v.api != nil || !v.hasObjects() && len(v.refs) > 0) {
 		return f.member(at, v, key.text)
 	}
-	if node := v.api.Member("[]"); node != nil {
-		return f.library(&call{at: at, name: "[]", receiver: v, args: []argument{{value: key}}}, node)
+	if item := f.special(at, v, "__getitem__", key); item != nil {
+		return item
 	}
 	var result *value
 	for _, r := range v.refs {
@@ -181,6 +218,10 @@ func (f *frame) element(at *ir.Expr, v *value, which string) *value {
 func (f *frame) store(target *ir.Expr, of, key, v *value) {
 	if node := of.api.Member("[]="); node != nil {
 		f.applicable(&call{at: target, name: target.Args[0].Name, receiver: of, args: []argument{{value: key}, {value: v}}}, node)
+	}
+	if target.Op == ir.Index && f.special(target, of, "__setitem__", key, v) != nil ||
+		target.Op == ir.Field && of.hasObjects() && f.special(target, of, key.text+"=", v) != nil {
+		return
 	}
 	if key.kind == aText {
 		v = f.setting(target, of, key.text, v)

@@ -47,7 +47,7 @@ func (f *frame) act(c *call, api *model.API) *value {
 	if v := f.create(a); v != nil || a.arg(0) == nil {
 		return v
 	}
-	if v := a.arg(0); v == c.receiver && v.kind == aName && a.does != "call" && a.does != "apply" && a.does != "property" {
+	if v := a.arg(0); v == c.receiver && v.kind == aName && a.does != "call" && a.does != "apply" && a.does != "bind" && a.does != "property" {
 		return f.test(a) // the receiver is a module or a class, which only shares the method's name
 	}
 	for _, group := range []func(*frame, *action) *value{(*frame).read, (*frame).change, (*frame).compute, (*frame).test, (*frame).control} {
@@ -210,18 +210,33 @@ func (f *frame) control(a *action) *value {
 			return nil
 		}
 		inner := &call{at: a.at, name: cmp.Or(v.text, a.name)}
-		for _, arg := range a.from(1) {
-			if a.does == "apply" {
-				f.spreadInto(inner, arg)
-			} else {
-				inner.args = append(inner.args, argument{value: arg})
-			}
+		if v == a.receiver { // as in f.call(this, ...)
+			inner.receiver = a.positional(0)
+		}
+		if a.does == "apply" {
+			f.spreadInto(inner, orUnknown(a.arg(1)))
+		} else {
+			inner.args = slices.DeleteFunc(a.operands[1:], func(arg argument) bool { return arg.value == nil })
 		}
 		return f.perhaps(func() *value { return f.callValue(inner, v) })
+	case "bind":
+		bound := &object{shape: aBound, rest: v, items: a.from(1), fields: f.only(f.otherKeywords(a.call, nil, site{at: a.at, n: 8})).fields}
+		if v == a.receiver {
+			bound = bound.with(field{name: receiverField, value: orUnknown(a.positional(0))})
+		}
+		return f.allocate(site{at: a.at}, bound)
+	case "emit":
+		listener := f.index(a.at, v, orUnknown(a.arg(1)))
+		return f.perhaps(func() *value {
+			return f.callValue(&call{at: a.at, name: a.name, args: a.args[min(1, len(a.args)):]}, listener)
+		})
+	case "recover":
+		f.callBack(a.call, &model.API{}, addFlows(f.flowsIn(v), f.flowsIn(cmp.Or(f.raised, f.thrown))))
+		return v
 	case "promise":
 		resolve := f.allocate(site{at: a.at}, &object{shape: aResolver})
 		f.perhaps(func() *value {
-			return f.callValue(&call{at: a.at, name: a.name, args: []argument{{value: resolve}}}, v)
+			return f.callValue(&call{at: a.at, name: a.name, args: []argument{{value: resolve}, {value: resolve}}}, v)
 		})
 		return orUnknown(f.gather(resolve, (*object).element))
 	case "then", "transform":

@@ -52,6 +52,12 @@ func (f *frame) call(e *ir.Expr) *value {
 	switch {
 	case e.Op == ir.New && e.Name != "":
 		return f.composite(c, f.eval(callee))
+	case e.Name == "tagged": // a tag gets the values apart so that it can escape them, as sql and html do
+		v := f.eval(callee)
+		if f.arguments(c); f.isFunction(v) {
+			return f.callValue(c, v)
+		}
+		return unknown
 	case callee.Op == ir.Field && e.Op == ir.Call:
 		c.place = callee.Args[0]
 		c.receiver = f.eval(c.place)
@@ -79,13 +85,7 @@ func (f *frame) call(e *ir.Expr) *value {
 func (f *frame) arguments(c *call) {
 	c.args = make([]argument, 0, len(c.at.Args)-1)
 	for _, e := range c.at.Args[1:] {
-		var v *value
-		if e.Op == ir.Local {
-			v = f.pointerOrValue(e)
-		} else {
-			v = f.eval(e)
-		}
-		switch {
+		switch v := f.passed(e); {
 		case e.Op == ir.Keyword:
 			c.args = append(c.args, argument{v, e.Name, e.Args[0]})
 		case e.Op == ir.Spread:
@@ -136,7 +136,7 @@ func (f *frame) composite(c *call, of *value) *value {
 			instance = instance.with(field{name: class.Order[i], value: item})
 		}
 		f.state.setObject(content.refs[0], instance)
-		return content
+		return f.dereference(content)
 	}
 	content = content.clone()
 	content.api = of.api
@@ -200,6 +200,8 @@ func (f *frame) callable(c *call, r ref) func() *value {
 		return func() *value {
 			return f.callFunction(c, target{fn: o.fn, self: cmp.Or(o.get(receiverField), c.receiver), scope: o.get(scopeField)})
 		}
+	case o.shape == aBound:
+		return func() *value { return f.callBound(c, o) }
 	case o.shape == aResolver:
 		return func() *value {
 			f.state.setObject(r, o.appended(orUnknown(c.positional(0))))
@@ -211,6 +213,28 @@ func (f *frame) callable(c *call, r ref) func() *value {
 		}
 	}
 	return nil
+}
+
+// callBound calls a function that has been given some of its arguments already.
+func (f *frame) callBound(c *call, bound *object) *value {
+	if f.depth++; f.depth > maxDepth { // in a loop, it may have been bound to itself
+		panic(errTooComplex)
+	}
+	inner := &call{at: c.at, name: c.name, receiver: bound.get(receiverField), spread: c.spread}
+	for _, item := range bound.items {
+		inner.args = append(inner.args, argument{value: item})
+	}
+	inner.args = append(inner.args, c.args...)
+	for _, entry := range bound.fields {
+		if entry.name != receiverField {
+			inner.args = append(inner.args, argument{value: entry.value, keyword: entry.name})
+		}
+	}
+	callee := bound.rest.clone()
+	callee.refs = slices.DeleteFunc(slices.Clone(callee.refs), func(r ref) bool { return f.state.heap.at(r) == bound })
+	v := f.callValue(inner, callee)
+	f.depth--
+	return v
 }
 
 // callFunction calls a function that was found as a value.
@@ -413,7 +437,7 @@ func (f *frame) decorate(e *ir.Expr) *value {
 func (f *frame) isFunction(v *value) bool {
 	return v != nil && slices.ContainsFunc(v.refs, func(r ref) bool {
 		if o := f.state.heap.at(r); o != nil {
-			return o.shape == aClosure || o.shape == aResolver
+			return o.shape == aClosure || o.shape == aBound || o.shape == aResolver
 		}
 		return !r.isObject() && f.symbols[^r].fn != nil
 	})

@@ -25,12 +25,24 @@ func (f *frame) create(a *action) *value {
 		} else if other != nil {
 			o = other.clone()
 		}
+	case "range":
+		if count, ok := orUnknown(first).index(); !ok || len(a.args) > 1 {
+			return unknown
+		} else if count > 0 {
+			o.items, o.rest = []*value{numberValue(0)}, unknown
+		}
+	case "zip":
+		var row object
+		for _, v := range a.from(0) {
+			row.shape, row.items = aList, append(row.items, f.element(a.at, v, "iterated"))
+		}
+		return f.collection(a, f.allocate(site{at: a.at, n: 10}, &row))
 	case "map":
 		o = f.mapOf(a)
 	case "error":
 		return &value{constant: constant{kind: aTruth}, flows: f.part(f.argumentFlows(a.call), f.callHash(a.call))}
 	case "exit":
-		f.state.dead = true
+		f.fail()
 		return unknown
 	case "temp-dir":
 		return textValue("/tmp")
@@ -51,6 +63,10 @@ func (f *frame) mapOf(a *action) *object {
 	for len(values) > 0 {
 		if len(values) > 1 && values[0].kind == aText {
 			o, values = f.withEntry(o, values[0], values[1]), values[1:]
+		} else if pairs := f.only(values[0]); pairs != nil && pairs.isList() && pairs.rest == nil {
+			for _, pair := range pairs.items {
+				o = f.withEntry(o, f.index(a.at, pair, numberValue(0)), f.index(a.at, pair, numberValue(1)))
+			}
 		} else if values[0].kind != aNumber {
 			o = f.extended(a.at, o, values[0])
 		}
@@ -130,6 +146,16 @@ func (f *frame) change(a *action) *value {
 		}
 		f.put(a.operands[0].place, v, key, last)
 		return v
+	case "put-new":
+		key, fresh := orUnknown(a.arg(1)), orUnknown(a.arg(2))
+		kept := f.get(a, v, key, fresh)
+		f.put(a.operands[0].place, v, key, kept)
+		return kept
+	case "next":
+		return f.allocate(site{at: a.at, n: 10}, &object{open: true, fields: []field{{name: "value", value: f.take(a.at, v, numberValue(0))}}})
+	case "reverse":
+		f.update(v, reversed)
+		return v
 	case "pop", "remove":
 		key := cmp.Or(a.arg(1), numberValue(-1))
 		if key.kind != aNumber && f.gather(v, listOnly) != nil {
@@ -190,6 +216,16 @@ func (f *frame) added(a *action, o *object) *object {
 			o = o.appended(v)
 		}
 	}
+	return o
+}
+
+func reversed(o *object) *object {
+	if o.rest != nil || o.builder {
+		return o.shuffled()
+	}
+	o = o.clone()
+	o.items = slices.Clone(o.items)
+	slices.Reverse(o.items)
 	return o
 }
 

@@ -38,7 +38,7 @@ func (f *frame) evalOp(e *ir.Expr) *value {
 	case ir.Caught:
 		return orUnknown(f.raised)
 	case ir.Field:
-		return f.member(e, f.eval(e.Args[0]), e.Name)
+		return f.unboxed(f.member(e, f.eval(e.Args[0]), e.Name))
 	case ir.Index:
 		return f.index(e, f.eval(e.Args[0]), f.eval(e.Args[1]))
 	case ir.Slice:
@@ -49,7 +49,11 @@ func (f *frame) evalOp(e *ir.Expr) *value {
 		return f.nthResult(f.eval(e.Args[0]), int(e.Index))
 	case ir.Address:
 		return f.address(e)
-	case ir.Deref, ir.Super, ir.Spread, ir.Keyword:
+	case ir.Filled:
+		return f.filled(f.eval(e.Args[0]))
+	case ir.Deref:
+		return f.dereference(f.eval(e.Args[0]))
+	case ir.Super, ir.Spread, ir.Keyword:
 		return f.unboxed(f.eval(e.Args[0]))
 	case ir.List:
 		return f.list(e)
@@ -117,10 +121,10 @@ func (f *frame) statement(e *ir.Expr) {
 	case ir.Assume:
 		f.assume(f.eval(operand), true)
 	case ir.Yield:
-		f.yielded = join(f.yielded, f.eval(operand))
+		f.yield(f.eval(operand))
 	case ir.Throw:
 		f.raise(f.flowsIn(f.eval(operand)))
-		f.state.dead = true
+		f.fail()
 	case ir.Delete:
 		if operand.Op == ir.Index {
 			f.take(e, f.eval(operand.Args[0]), f.eval(operand.Args[1]))

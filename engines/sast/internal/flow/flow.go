@@ -65,6 +65,7 @@ type analysis struct {
 	seen          map[findingKey]int // index into the findings
 	seed          maphash.Seed
 	touched       map[string]*global // by key
+	helpers       map[string]bool    // see [analysis.isHelper]
 	propertyFiles []string
 
 	urlRules, pathRule, structureRules model.Marks

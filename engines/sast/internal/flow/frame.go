@@ -26,9 +26,10 @@ type frame struct {
 	isRoot   bool
 	entries  []*model.Entry
 	results  []*model.Node // the APIs that a framework gives the returned value to
+	empty    *value        // whether it neither calls nor throws, for those APIs
 	closures []made        // in a root, to be run as roots in turn
 
-	exit                            state
+	exit, failed                    state
 	result, yielded, raised, thrown *value
 	hits                            []hit // sinks that the caller's input reaches
 }
@@ -49,7 +50,7 @@ type made struct {
 func (a *analysis) newFrame(fn *function, b *budget) *frame {
 	return &frame{
 		analysis: a, fn: fn, lookup: lookup{module: fn.module, class: fn.Class}, budget: b, nextRef: 1, block: &ir.Block{},
-		state: state{vars: make([]*value, len(fn.Vars)), heap: heap{{shape: aScope}}, ownVars: true}, exit: state{dead: true},
+		state: state{vars: make([]*value, len(fn.Vars)), heap: heap{{shape: aScope}}, ownVars: true}, exit: state{dead: true}, failed: state{dead: true},
 	}
 }
 
@@ -141,6 +142,22 @@ func (f *frame) returnStatement(e *ir.Expr) {
 	v := f.eval(e.Args[0])
 	f.respond(e, v)
 	f.leave(v.withFlows(f.noted(v.flows, e.Line, returnedBy, f.fn.Name)))
+}
+
+// fail ends a path with an exception or a panic. What was deferred still runs.
+func (f *frame) fail() {
+	if f.isRoot && f.block.Handler == nil && len(f.closures) > 0 {
+		f.failed.absorb(&f.state)
+	}
+	f.state.dead = true
+}
+
+// yield adds to the list that a generator is taken to return.
+func (f *frame) yield(v *value) {
+	if f.yielded == nil || f.only(f.yielded) == nil {
+		f.yielded = f.allocate(site{n: -3}, &object{shape: aList})
+	}
+	f.update(f.yielded, func(o *object) *object { return o.appended(v) })
 }
 
 // raise notes what an exception holds.

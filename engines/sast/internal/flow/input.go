@@ -144,7 +144,7 @@ func (p *projection) value(v *value, depth int, whole bool) *value {
 	if v.api != nil && (whole || v.api.IsType() || len(v.api.APIs) > 0) {
 		out.api, p.promising = v.api, p.promising || v.api.Yields
 	}
-	if whole && v.kind != anything {
+	if whole && v.kind != anything && v.kind != aStruct {
 		out.constant, p.detailed = v.constant, true
 	}
 	for _, r := range v.refs {
@@ -219,7 +219,7 @@ func (p *projection) object(r ref, depth int, whole bool) (ref, bool) {
 	}
 	o := p.from.state.heap.at(r)
 	matters := p.matters
-	if !whole {
+	if whole = whole || o.shape == aBound; !whole {
 		made.open, made.exact = true, o.exact && o.class != nil && len(o.class.heirs) > 0
 	}
 	for _, entry := range o.fields {

@@ -35,6 +35,7 @@ const (
 	aClass    // one that can see variables
 	aScope    // the variables of a function that its inner functions use
 	aBox      // a variable whose address was taken, in rest
+	aBound    // the function in rest, with its first arguments in items
 	aResolver // a function that keeps its argument, in rest
 )
 

@@ -35,6 +35,8 @@ func (f *frame) binary(e *ir.Expr, a, b *value) *value {
 			return f.format(e, a, o.items, nil)
 		}
 		return f.format(e, a, []*value{b}, b)
+	case e.Name == "|" && f.gather(a, recordOnly) != nil:
+		return f.allocate(site{at: e}, f.extended(e, f.extended(e, &object{}, a), b))
 	case e.Name == "/" || e.Name == "|" || e.Name == "*": // of paths, maps and texts
 		return &value{flows: marked(addFlows(f.flowsIn(a), f.flowsIn(b)), 0, model.Normalised), api: cmp.Or(a.api, b.api)}
 	}

@@ -108,7 +108,7 @@ func (f *frame) prepare(in *input) {
 			in.heap[globals] = in.heap[globals].with(field{name: routeField, value: textValue(rules[0])})
 		}
 		if node := f.module.library.Find(e.Result); node != nil {
-			f.results = append(f.results, node)
+			f.results, f.empty = append(f.results, node), boolValue(isEmpty(f.fn.Func))
 		}
 	}
 }
@@ -131,22 +131,20 @@ func (f *frame) routes(e *model.Entry) []string {
 // respond gives a handler's result to the frameworks that call it.
 func (f *frame) respond(at *ir.Expr, result *value) {
 	for _, api := range f.results {
-		f.applicable(&call{at: at, name: f.fn.Name, returned: true, args: []argument{{value: result}, {value: boolValue(isEmpty(f.fn.Func))}}}, api)
+		f.applicable(&call{at: at, name: f.fn.Name, returned: true, args: []argument{{value: result}, {value: f.empty}}}, api)
 	}
 }
 
 // isEmpty reports whether a function neither calls nor throws.
 func isEmpty(fn *ir.Func) bool {
-	var acts func(*ir.Expr) bool
-	acts = func(e *ir.Expr) bool {
-		return e != nil && (e.Op == ir.Call || e.Op == ir.Throw || slices.ContainsFunc(e.Args, acts))
-	}
-	return !slices.ContainsFunc(fn.Blocks, func(b *ir.Block) bool { return acts(b.Cond) || slices.ContainsFunc(b.Stmts, acts) })
+	empty := true
+	fn.Walk(func(e *ir.Expr) { empty = empty && e.Op != ir.Call && e.Op != ir.Throw })
+	return empty
 }
 
 // parameter returns the value that a parameter starts with.
 func (f *frame) parameter(p ir.Param, given *value) *value {
-	carries := slices.Contains(f.project.SourceParameters, p.Name) && (given == unknown || given == omitted || p.Kind != ir.Single)
+	carries := f.isSource(p) && !f.isHelper(f.fn) && (given == unknown || given == omitted || p.Kind != ir.Single)
 	var marks model.Marks
 	for _, e := range f.entries {
 		if e.Input.Matches(p.Notes) && !e.Except.Matches(p.Notes) && given.api == nil && f.isText(e, p) {
@@ -160,6 +158,35 @@ func (f *frame) parameter(p ir.Param, given *value) *value {
 		marks = model.Structured
 	}
 	return holding(f.source(f.fn.Line, "the parameter "+p.Name, hashOf(0, p.Name), marks))
+}
+
+func (a *analysis) isSource(p ir.Param) bool {
+	return slices.Contains(a.project.SourceParameters, p.Name)
+}
+
+// isHelper reports whether fn is called by, or lies inside, another function that has a source
+// parameter. Its own parameter of that name then holds what it is given, which may be cleaned.
+func (a *analysis) isHelper(fn *function) bool {
+	if a.helpers == nil {
+		a.helpers = map[string]bool{}
+		for _, m := range a.modules {
+			for _, caller := range m.file.Funcs {
+				if slices.ContainsFunc(caller.Params, a.isSource) {
+					caller.Walk(func(e *ir.Expr) {
+						if (e.Op == ir.Call || e.Op == ir.New) && e.Args[0].Name != caller.Name {
+							a.helpers[e.Args[0].Name] = true
+						}
+					})
+				}
+			}
+		}
+	}
+	for outer := fn.Parent; outer != nil; outer = outer.Parent {
+		if slices.ContainsFunc(outer.Params, a.isSource) {
+			return true
+		}
+	}
+	return fn.Name != "" && a.helpers[fn.Name] || fn.Name == ir.Constructor && fn.owner != nil && a.helpers[lastName(fn.owner.Name)]
 }
 
 // isText is false for a part of a route that can only be a number or one of a list.

@@ -227,7 +227,7 @@ func (f *frame) enter(in *input) {
 		} else if owner != nil {
 			v = f.cast(site{n: -2}, v, owner.value)
 		}
-		set(self, v)
+		set(self, v.pointer())
 	}
 	for i, p := range f.fn.Params {
 		set(p.Var, f.parameter(p, in.values[2+i]))
@@ -241,14 +241,14 @@ func (f *frame) enter(in *input) {
 func (f *frame) summarise(in *input) *summary {
 	f.enter(in)
 	returns := !f.exit.dead
-	if returns {
+	if f.exit.absorb(&f.failed); !f.exit.dead {
 		f.state = f.exit
 	}
 	if f.isRoot {
-		f.runClosures(returns)
+		f.runClosures(!f.exit.dead)
 	}
-	if f.yielded != nil {
-		f.result = f.allocate(site{n: -3}, &object{shape: aList, rest: f.yielded})
+	if f.only(f.yielded) != nil {
+		f.result = f.yielded
 	}
 	s := &summary{returns: returns || f.yielded != nil, result: f.result, thrown: f.flowsIn(f.thrown), hits: f.hits, plain: !f.tainted && !in.detailed, provisional: f.provisional}
 	if !s.returns && !f.isRoot {

@@ -40,6 +40,7 @@ const (
 	aPartial // a text with a hole for each unknown part
 	aChoice  // one of a few texts
 	aName    // a library's member called text, which may be a constant
+	aStruct  // of Go, and no pointer to it: to assign it copies it
 	aPattern // a regular expression; its number is 1 if it matches repeatedly
 )
 
@@ -128,7 +129,7 @@ func (c constant) String() string {
 
 // spellings lists the texts that the value may be, as far as any are known.
 func (c constant) spellings() []string {
-	if c.kind == anything || c.kind == aTruth {
+	if c.kind == anything || c.kind == aTruth || c.kind == aStruct {
 		return nil
 	}
 	return strings.Split(c.String(), separator)

@@ -73,13 +73,49 @@ func (f *frame) unboxed(v *value) *value {
 // address evaluates &x. An object is its own address; any other variable moves into a box.
 func (f *frame) address(e *ir.Expr) *value {
 	target := e.Args[0]
+	if target.Op == ir.Field && !f.reread(target).hasObjects() {
+		box := f.allocate(site{at: e}, &object{shape: aBox, rest: f.eval(target)})
+		f.update(f.reread(target.Args[0]), func(o *object) *object { return o.with(field{name: target.Name, value: box}) })
+		return box
+	}
 	if target.Op != ir.Local {
-		return f.eval(target)
+		return f.eval(target).pointer()
 	}
 	v := f.local(target)
 	if !v.hasObjects() {
 		v = f.allocate(site{at: e}, &object{shape: aBox, rest: v})
 		f.setLocal(target, v)
+	}
+	return v.pointer()
+}
+
+func (v *value) pointer() *value {
+	if v.kind == aStruct {
+		v = v.clone()
+		v.kind = anything
+	}
+	return v
+}
+
+func (f *frame) dereference(pointer *value) *value {
+	v := f.unboxed(pointer)
+	if o := f.only(v); o != nil && o.class != nil {
+		v = v.clone()
+		v.kind = aStruct
+	}
+	return v
+}
+
+// passed evaluates what is assigned or given as an argument. A struct is copied.
+func (f *frame) passed(e *ir.Expr) *value {
+	var v *value
+	if e.Op == ir.Local {
+		v = f.pointerOrValue(e)
+	} else {
+		v = f.eval(e)
+	}
+	if o := f.only(v); o != nil && v.kind == aStruct && e.Op != ir.New && e.Op != ir.Call {
+		return f.dereference(f.allocate(site{at: e, n: 11}, o))
 	}
 	return v
 }
@@ -91,12 +127,7 @@ func (f *frame) assignment(e *ir.Expr) *value {
 			return f.fixedAssignment(e)
 		}
 	}
-	var v *value
-	if source := e.Args[1]; source.Op == ir.Local {
-		v = f.pointerOrValue(source)
-	} else {
-		v = f.eval(source)
-	}
+	v := f.passed(e.Args[1])
 	if len(v.flows) > 0 && target.Name != "" {
 		v = v.withFlows(f.noted(v.flows, e.Line, assignedTo, target.Name))
 	}

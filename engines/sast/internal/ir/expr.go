@@ -37,6 +37,7 @@ const (
 	Index   // a[b]
 	Slice   // a[b:c], where a bound may be Null
 	Element // any element of a; with Name "key", any key; with "iterated", the keys of a map
+	Filled  // whether a has any element
 	Result  // result number Index of a call a
 	Address // &a
 	Deref   // *a
@@ -48,7 +49,7 @@ const (
 	Spread  // *a, or with Name "**", **a
 	Keyword // the argument Name=a
 
-	Call     // a(rest...)
+	Call     // a(rest...); with Name "tagged", a template whose tag, if a library's, escapes it
 	New      // new a(rest...); with Name "zero", Go's zero value; with "literal", the List or Map b as an a
 	Decorate // a(b), or b if a is not the project's
 

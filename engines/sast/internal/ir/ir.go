@@ -95,6 +95,25 @@ type Func struct {
 	Size   int       // expressions
 }
 
+// Walk visits every expression of the function once, without those of its inner functions.
+func (f *Func) Walk(visit func(*Expr)) {
+	seen := map[*Expr]bool{nil: true} // as in a += b, an expression may be used twice
+	var walk func(...*Expr)
+	walk = func(list ...*Expr) {
+		for _, e := range list {
+			if !seen[e] {
+				seen[e] = true
+				visit(e)
+				walk(e.Args...)
+			}
+		}
+	}
+	for _, b := range f.Blocks {
+		walk(b.Stmts...)
+		walk(b.Cond)
+	}
+}
+
 // FuncKind says how a function takes its receiver.
 type FuncKind uint8
 

@@ -68,7 +68,7 @@ func (b *builder) branch(cond *ir.Expr, then, otherwise func()) {
 
 // loop is any loop. Each part may be nil.
 type loop struct {
-	cond      func() *ir.Expr
+	cond      func(first bool) *ir.Expr
 	bodyFirst bool
 	body      func()
 	update    func()
@@ -77,17 +77,17 @@ type loop struct {
 
 func (b *builder) loop(l loop) {
 	head, next, done, after := &ir.Block{}, &ir.Block{}, &ir.Block{}, &ir.Block{}
-	b.enter(head)
-	if l.cond != nil && !l.bodyFirst {
-		b.test(l.cond(), done)
+	if l.cond != nil && !l.bodyFirst { // tested apart, so that a loop that must run is known to
+		b.test(l.cond(true), done)
 	}
+	b.enter(head)
 	b.within(jump{exit: after, next: next}, l.body)
 	b.enter(next)
 	if l.update != nil {
 		l.update()
 	}
-	if l.bodyFirst {
-		b.test(l.cond(), done)
+	if l.cond != nil {
+		b.test(l.cond(false), done)
 	}
 	b.block.Next = head
 	b.start(done)
@@ -98,17 +98,28 @@ func (b *builder) loop(l loop) {
 }
 
 // condition returns a function that lowers a loop's condition, or nil if it has none.
-func (b *builder) condition(n *syntax.Node) func() *ir.Expr {
-	if n == nil {
+func (b *builder) condition(n *syntax.Node) func(bool) *ir.Expr {
+	if n == nil || n.Kind() == "empty_statement" {
 		return nil
 	}
-	return func() *ir.Expr { return b.front.expr(n) }
+	var once *ir.Expr
+	return func(bool) *ir.Expr {
+		if once == nil {
+			once = b.front.expr(n)
+		}
+		return once
+	}
 }
 
 // forEach is a loop that may end at any time. Bind assigns the next element.
-func (b *builder) forEach(n *syntax.Node, bind, otherwise func()) {
+func (b *builder) forEach(n *syntax.Node, over *ir.Expr, bind, otherwise func()) {
 	b.loop(loop{
-		cond:      func() *ir.Expr { return b.op(ir.Opaque, n) },
+		cond: func(first bool) *ir.Expr {
+			if first {
+				return b.op(ir.Filled, n, over)
+			}
+			return b.op(ir.Opaque, n)
+		},
 		body:      func() { bind(); b.do(n.Child("body"))() },
 		otherwise: otherwise,
 	})

@@ -38,7 +38,8 @@ func (g *golang) stmt(n *syntax.Node) {
 	case "inc_statement", "dec_statement":
 		g.emit(g.step(n))
 	case "send_statement":
-		g.set(n, g.op(ir.Index, n, g.expr(n.Child("channel")), g.op(ir.Opaque, n)), g.expr(n.Child("value")))
+		sent := g.held(n, g.expr(n.Child("value"))) // a key too, since range gives it as one
+		g.set(n, g.op(ir.Index, n, g.expr(n.Child("channel")), g.op(ir.Mix, n, sent)), sent)
 	case "if_statement":
 		g.nested(func() {
 			g.do(n.Child("initializer"))()
@@ -49,15 +50,25 @@ func (g *golang) stmt(n *syntax.Node) {
 	case "expression_switch_statement", "type_switch_statement", "select_statement":
 		g.nested(func() { g.switchStatement(n) })
 	case "labeled_statement":
+		g.enter(g.labelBlock(n.Child("label").Text()))
 		g.labelled(n.Child("label").Text(), n.Nth(1))
 	case "return_statement":
 		g.returnStatement(n)
 	case "break_statement", "continue_statement":
 		g.jump(n)
-	case "fallthrough_statement", "goto_statement", "empty_statement":
+	case "goto_statement":
+		g.leave(g.labelBlock(n.Nth(0).Text()))
+	case "fallthrough_statement", "empty_statement":
 	default:
 		g.emit(g.expr(n))
 	}
+}
+
+func (g *golang) labelBlock(name string) *ir.Block {
+	if g.labels[name] == nil {
+		g.labels[name] = &ir.Block{}
+	}
+	return g.labels[name]
 }
 
 func (g *golang) importSpec(n *syntax.Node) {
@@ -95,6 +106,9 @@ func (g *golang) declaration(n *syntax.Node) {
 func (g *golang) functionBody(n *syntax.Node) {
 	if receiver := n.Child("receiver").Nth(0); receiver != nil {
 		g.receiver(receiver, receiver.Child("name").Text())
+		if self := g.use(receiver, receiver.Child("name").Text()); receiver.Child("type").Kind() != "pointer_type" {
+			g.set(receiver, self, g.op(ir.Deref, receiver, self)) // a copy
+		}
 	}
 	for p := range n.Child("parameters").Named() {
 		kind, names := ir.Single, p.All("name")
@@ -211,6 +225,8 @@ func (g *golang) values(list *syntax.Node, count int) []*ir.Expr {
 		}
 	case values[0].Op == ir.Index:
 		values = append(values, g.named(ir.Binary, list, "in", values[0].Args[1], values[0].Args[0]))
+	case values[0].Op == ir.Cast:
+		values = append(values, g.op(ir.Opaque, list))
 	default:
 		all := g.held(list, values[0])
 		values = values[:0]
@@ -254,7 +270,7 @@ func (g *golang) forStatement(n *syntax.Node) {
 	switch header, body := n.Nth(0), g.do(n.Child("body")); header.Kind() {
 	case "range_clause":
 		over, targets := g.held(n, g.expr(header.Child("right"))), header.Child("left")
-		g.forEach(n, func() {
+		g.forEach(n, over, func() {
 			g.bind(header, targets.Nth(0), g.named(ir.Element, n, "key", over))
 			g.bind(header, targets.Nth(1), g.op(ir.Element, n, over))
 		}, nil)

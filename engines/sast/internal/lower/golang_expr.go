@@ -82,7 +82,7 @@ func (g *golang) invocation(n *syntax.Node) *ir.Expr {
 		return g.expr(first)
 	case "new":
 		if declared := g.typeOf(first); declared != nil {
-			return g.named(ir.New, n, "zero", declared)
+			return g.op(ir.Address, n, g.named(ir.New, n, "zero", declared))
 		}
 	case "make":
 		if first.Kind() == "slice_type" && list.Nth(1).Text() == "0" {

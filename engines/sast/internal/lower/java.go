@@ -36,7 +36,7 @@ func (j *java) stmt(n *syntax.Node) {
 	case "if_statement":
 		j.branch(j.expr(n.Child("condition")), j.do(n.Child("consequence")), j.do(n.Child("alternative")))
 	case "while_statement", "do_statement":
-		j.loop(loop{cond: func() *ir.Expr { return j.expr(n.Child("condition")) }, bodyFirst: n.Kind() == "do_statement", body: j.do(n.Child("body"))})
+		j.loop(loop{cond: j.condition(n.Child("condition")), bodyFirst: n.Kind() == "do_statement", body: j.do(n.Child("body"))})
 	case "for_statement":
 		j.nested(func() {
 			j.fields(n, "init")
@@ -45,7 +45,7 @@ func (j *java) stmt(n *syntax.Node) {
 	case "enhanced_for_statement":
 		j.nested(func() {
 			over := j.held(n, j.expr(n.Child("value")))
-			j.forEach(n, func() { j.local(n, n.Child("type"), j.op(ir.Element, n, over)) }, nil)
+			j.forEach(n, over, func() { j.local(n, n.Child("type"), j.op(ir.Element, n, over)) }, nil)
 		})
 	case "try_statement", "try_with_resources_statement":
 		j.nested(func() { j.tryStatement(n) })

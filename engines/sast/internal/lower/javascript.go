@@ -2,6 +2,7 @@ package lower
 
 import (
 	"slices"
+	"strings"
 
 	"glovebox/engines/internal/syntax"
 	"glovebox/engines/sast/internal/ir"
@@ -35,7 +36,7 @@ func (j *javascript) stmt(n *syntax.Node) {
 	case "if_statement":
 		j.branch(j.expr(n.Child("condition")), j.do(n.Child("consequence")), j.do(n.Child("alternative")))
 	case "while_statement", "do_statement":
-		j.loop(loop{cond: func() *ir.Expr { return j.expr(n.Child("condition")) }, bodyFirst: n.Kind() == "do_statement", body: j.do(n.Child("body"))})
+		j.loop(loop{cond: j.condition(n.Child("condition")), bodyFirst: n.Kind() == "do_statement", body: j.do(n.Child("body"))})
 	case "for_statement":
 		j.nested(func() {
 			j.do(n.Child("initializer"))()
@@ -65,6 +66,11 @@ func (j *javascript) stmt(n *syntax.Node) {
 
 // body lowers statements, and first those that the language hoists.
 func (j *javascript) body(n *syntax.Node) {
+	for c := range n.Named() {
+		if name := c.Nth(0).Child("name"); c.Kind() == "variable_declaration" && name.Kind() == "identifier" {
+			j.declareIn(j.scopeFor("var"), name, name.Text(), nil)
+		}
+	}
 	for _, first := range []bool{true, false} {
 		for c := range n.Named() {
 			if hoisted := c.Kind() == "function_declaration" || c.Kind() == "import_statement"; hoisted == first {
@@ -90,6 +96,8 @@ func (j *javascript) variables(n *syntax.Node) {
 		switch {
 		case value != nil:
 			j.emit(j.bind(name, j.valueNamed(value, name.Text(), j.annotation(d.Child("type"))), in))
+		case name != nil && n.Kind() == "variable_declaration" && j.scope != j.top:
+			j.declareIn(in, name, name.Text(), nil)
 		case name != nil:
 			j.emit(j.bind(name, j.op(ir.Null, d), in))
 		}
@@ -162,7 +170,7 @@ func (j *javascript) forIn(n *syntax.Node) {
 	if keyword := n.Child("kind"); keyword != nil {
 		in = j.scopeFor(keyword.Kind())
 	}
-	j.forEach(n, func() { j.emit(j.bind(n.Child("left"), j.named(ir.Element, n, part, over), in)) }, nil)
+	j.forEach(n, over, func() { j.emit(j.bind(n.Child("left"), j.named(ir.Element, n, part, over), in)) }, nil)
 }
 
 func (j *javascript) switchStatement(n *syntax.Node) {
@@ -213,11 +221,27 @@ func (j *javascript) functionBody(n *syntax.Node) {
 	for p := range n.Child("parameters").Named() {
 		j.parameter(p)
 	}
+	if n.Kind() != "arrow_function" && strings.Contains(n.Child("body").Text(), "arguments") {
+		j.allArguments(n)
+	}
 	if body := n.Child("body"); body.Kind() == "statement_block" {
 		j.body(body)
 	} else {
 		j.emit(j.op(ir.Return, body, j.expr(body)))
 	}
+}
+
+// allArguments defines the variable arguments.
+func (j *javascript) allArguments(n *syntax.Node) {
+	if last := len(j.fn.Params) - 1; last < 0 || j.fn.Params[last].Kind != ir.Rest {
+		j.param(n.Child("parameters"), "...", ir.Rest, nil, nil)
+	}
+	var all []*ir.Expr
+	for _, p := range j.fn.Params {
+		all = append(all, j.use(n, p.Name))
+	}
+	all[len(all)-1] = j.op(ir.Spread, n, all[len(all)-1])
+	j.set(n, j.declare(n, "arguments", nil), j.op(ir.List, n, all...))
 }
 
 func (j *javascript) parameter(n *syntax.Node) {

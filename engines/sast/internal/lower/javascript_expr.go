@@ -1,7 +1,7 @@
 package lower
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
 	"glovebox/engines/internal/syntax"
@@ -139,8 +139,15 @@ func (j *javascript) invocation(n *syntax.Node) *ir.Expr {
 	if function.Text() == "String.raw" {
 		return j.template(list)
 	}
-	// A tag gets the values apart from the text so that it can escape them, as sql and html do.
-	return j.op(ir.Opaque, n, callee, j.template(list))
+	args := []*ir.Expr{j.op(ir.Opaque, list)}
+	for c := range list.Named() {
+		if c.Kind() == "template_substitution" {
+			args = append(args, j.expr(c.Nth(0)))
+		}
+	}
+	tagged := j.call(ir.Call, n, callee, args...)
+	tagged.Name = "tagged"
+	return tagged
 }
 
 func (j *javascript) object(n *syntax.Node) *ir.Expr {
@@ -150,7 +157,13 @@ func (j *javascript) object(n *syntax.Node) *ir.Expr {
 		case "pair":
 			entries = append(entries, j.op(ir.Pair, c, j.key(c.Child("key")), j.valueNamed(c.Child("value"), c.Child("key").Text(), nil)))
 		case "method_definition":
-			entries = append(entries, j.op(ir.Pair, c, j.key(c.Child("name")), j.closure(c, c.Child("name").Text())))
+			method := j.closure(c, c.Child("name").Text())
+			if c.OfKind("get") != nil {
+				j.file.Funcs[method.Index].Kind = ir.Getter
+			}
+			if c.OfKind("set") == nil {
+				entries = append(entries, j.op(ir.Pair, c, j.key(c.Child("name")), method))
+			}
 		case "shorthand_property_identifier":
 			entries = append(entries, j.op(ir.Pair, c, j.key(c), j.expr(c)))
 		default:
@@ -244,6 +257,9 @@ func (j *javascript) bind(target *syntax.Node, value *ir.Expr, in *scope) *ir.Ex
 		steps := []*ir.Expr{save}
 		for c := range target.Named() {
 			steps = append(steps, j.bindProperty(c, saved, in))
+			if c.Kind() == "rest_pattern" {
+				steps = append(steps, j.dropTaken(target, j.expr(c.Nth(0)))...)
+			}
 		}
 		return j.op(ir.Seq, target, steps...)
 	case "array_pattern":
@@ -259,15 +275,25 @@ func (j *javascript) bind(target *syntax.Node, value *ir.Expr, in *scope) *ir.Ex
 				steps = append(steps, j.bind(c, j.op(ir.Index, c, saved, j.position(c, position)), in))
 			}
 		}
-		return j.op(ir.Seq, target, slices.Clip(steps)...)
+		return j.op(ir.Seq, target, steps...)
 	}
 	return j.assign(target, j.expr(target), value)
+}
+
+// dropTaken removes from the rest of an object what the pattern has named.
+func (j *javascript) dropTaken(pattern *syntax.Node, rest *ir.Expr) (steps []*ir.Expr) {
+	for c := range pattern.Named() {
+		if c.Kind() != "rest_pattern" {
+			steps = append(steps, j.op(ir.Delete, c, j.field(rest, cmp.Or(c.Nth(0), c))))
+		}
+	}
+	return steps
 }
 
 func (j *javascript) bindProperty(n *syntax.Node, from *ir.Expr, in *scope) *ir.Expr {
 	switch key := n.Child("key"); {
 	case n.Kind() == "rest_pattern":
-		return j.bind(n.Nth(0), from, in)
+		return j.bind(n.Nth(0), j.op(ir.Map, n, j.op(ir.Spread, n, from)), in)
 	case n.Kind() == "object_assignment_pattern":
 		return j.bind(n, j.field(from, n.Child("left")), in)
 	case key == nil:

@@ -65,13 +65,14 @@ type function struct {
 	block   *ir.Block
 	handler *ir.Block
 	jumps   []jump
-	label   string // for the next loop or switch
-	copying bool   // inside the second copy of a finally clause
+	label   string               // for the next loop or switch
+	copying bool                 // inside the second copy of a finally clause
+	labels  map[string]*ir.Block // for goto
 	taken   map[string]bool
 }
 
 func (b *builder) build(fn *ir.Func, outer *scope, body func()) {
-	b.function = function{fn: fn, class: fn.Class, scope: &scope{outer: outer, fn: fn}, taken: map[string]bool{}}
+	b.function = function{fn: fn, class: fn.Class, scope: &scope{outer: outer, fn: fn}, taken: map[string]bool{}, labels: map[string]*ir.Block{}}
 	b.start(&ir.Block{})
 	body()
 }
@@ -223,11 +224,16 @@ func (b *builder) unary(n *syntax.Node, operator string, operand *ir.Expr) *ir.E
 	return b.op(ir.Opaque, n, operand)
 }
 
-// step lowers x++ and x--, as statements: their own value is not kept.
+// step lowers x++, ++x and their opposites.
 func (b *builder) step(n *syntax.Node) *ir.Expr {
-	operator, target := "+", b.front.expr(n.Nth(0))
+	operator, undo, target := "+", "-", b.front.expr(n.Nth(0))
 	if n.OfKind("--") != nil {
-		operator = "-"
+		operator, undo = undo, operator
 	}
-	return b.op(ir.Opaque, n, b.assign(n, target, b.named(ir.Binary, n, operator, target, b.named(ir.Number, n, "1"))))
+	one := b.named(ir.Number, n, "1")
+	stepped := b.assign(n, target, b.named(ir.Binary, n, operator, target, one))
+	if n.Children()[0].IsNamed() { // it gives the old value
+		return b.named(ir.Binary, n, undo, stepped, one)
+	}
+	return stepped
 }

@@ -38,7 +38,7 @@ func (p *python) stmt(n *syntax.Node) {
 		p.loop(loop{cond: p.condition(n.Child("condition")), body: p.do(n.Child("body")), otherwise: p.do(n.Child("alternative"))})
 	case "for_statement":
 		over := p.held(n, p.expr(n.Child("right")))
-		p.forEach(n, func() { p.emit(p.bind(n.Child("left"), p.named(ir.Element, n, "iterated", over))) }, p.do(n.Child("alternative")))
+		p.forEach(n, over, func() { p.emit(p.bind(n.Child("left"), p.named(ir.Element, n, "iterated", over))) }, p.do(n.Child("alternative")))
 	case "try_statement":
 		p.tryStatement(n)
 	case "with_statement":
@@ -180,10 +180,31 @@ func (p *python) pattern(n *syntax.Node, subject *ir.Expr) *ir.Expr {
 			return p.op(ir.Seq, n, p.bind(n.Nth(0), subject), always)
 		}
 		return p.named(ir.Binary, n, "==", subject, p.expr(n))
+	case "list_pattern", "tuple_pattern", "dict_pattern":
+		if n.OfKind("splat_pattern") == nil && !strings.Contains(n.Text(), "*") {
+			return p.structure(n, subject)
+		}
 	case "string", "integer", "true", "false", "none":
 		return p.named(ir.Binary, n, "==", subject, p.expr(n))
 	}
 	return p.captures(n, subject)
+}
+
+// structure matches the parts of a list or a map, each with its own.
+func (p *python) structure(n *syntax.Node, subject *ir.Expr) *ir.Expr {
+	test, keys, i := p.op(ir.Opaque, n), n.All("key"), 0
+	for c := range n.Named() {
+		if c.Field() == "key" {
+			continue
+		}
+		key := p.position(c, i)
+		if i < len(keys) {
+			key = p.expr(keys[i])
+		}
+		test = p.op(ir.And, c, test, p.pattern(c, p.op(ir.Index, c, subject, key)))
+		i++
+	}
+	return test
 }
 
 // captures binds each name of a structured pattern to some part of the subject.

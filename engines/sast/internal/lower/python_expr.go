@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"slices"
 	"strings"
 
 	"glovebox/engines/internal/syntax"
@@ -172,6 +173,7 @@ func (p *python) comparison(n *syntax.Node) *ir.Expr {
 // comprehension evaluates the body once, for an element that stands for all.
 func (p *python) comprehension(n *syntax.Node) *ir.Expr {
 	var steps []*ir.Expr
+	var key *ir.Expr
 	keep := p.named(ir.Bool, n, "true")
 	members := p.members
 	p.members = nil
@@ -187,11 +189,14 @@ func (p *python) comprehension(n *syntax.Node) *ir.Expr {
 		}
 		body := n.Child("body")
 		if body.Kind() == "pair" {
-			body = body.Child("value")
+			key, body = p.op(ir.Mix, body, p.expr(body.Child("key"))), body.Child("value")
 		}
 		steps = append(steps, p.op(ir.Cond, n, keep, p.expr(body), p.op(ir.Null, n)))
 	})
 	p.members = members
+	if last := len(steps) - 1; key != nil {
+		return p.op(ir.Map, n, p.op(ir.Pair, n, p.op(ir.Seq, n, append(steps[:last:last], key)...), steps[last]))
+	}
 	return p.op(ir.Collect, n, p.op(ir.Seq, n, steps...))
 }
 
@@ -222,17 +227,17 @@ func (p *python) bind(target *syntax.Node, value *ir.Expr) *ir.Expr {
 		return p.bind(target.Nth(0), value)
 	case "pattern_list", "tuple_pattern", "list_pattern", "tuple", "list":
 		save, saved := p.hold(target, value)
-		steps, counted := []*ir.Expr{save}, true
-		for c := range target.Named() {
-			switch {
-			case c.Kind() == "list_splat_pattern":
-				counted = false
-				steps = append(steps, p.bind(c.Nth(0), p.op(ir.Slice, c, saved, p.position(c, len(steps)-1), p.op(ir.Null, c))))
-			case counted:
-				steps = append(steps, p.bind(c, p.op(ir.Index, c, saved, p.position(c, len(steps)-1))))
-			default:
-				steps = append(steps, p.bind(c, p.op(ir.Element, c, saved)))
+		steps, parts, from := []*ir.Expr{save}, slices.Collect(target.Named()), 0
+		for i, c := range parts {
+			if c.Kind() != "list_splat_pattern" {
+				steps = append(steps, p.bind(c, p.op(ir.Index, c, saved, p.position(c, i-from))))
+				continue
 			}
+			end := p.op(ir.Null, c)
+			if from = len(parts); i+1 < from { // what follows is counted from the end
+				end = p.position(c, i+1-from)
+			}
+			steps = append(steps, p.bind(c.Nth(0), p.op(ir.Slice, c, saved, p.position(c, i), end)))
 		}
 		return p.op(ir.Seq, target, append(steps, saved)...)
 	}

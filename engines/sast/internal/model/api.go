@@ -97,7 +97,8 @@ func actions() map[Action]string {
 	return map[Action]string{
 		"": "0",
 		// Lists, maps and builders.
-		"list": "*", "builder": "0", "copy": "0", "map": "*", "append": "this *", "appended": "0 1+", "extend": "this *", "prepend": "this *",
+		"list": "*", "range": "0", "zip": "*", "put-new": "this 0 1", "next": "this", "reverse": "this",
+		"builder": "0", "copy": "0", "map": "*", "append": "this *", "appended": "0 1+", "extend": "this *", "prepend": "this *",
 		"insert": "this 0 1", "put": "this 0 1", "get": "this 0 1", "first": "this", "last": "this", "element": "this",
 		"pop": "this 0", "shift": "this", "remove": "this 0", "discard": "this 0", "clear": "this", "shuffle": "this",
 		"keys": "this", "values": "this", "entries": "this", "section-get": "this 0 1", "section-put": "this 0 1 2",
@@ -110,7 +111,8 @@ func actions() map[Action]string {
 		"search": "0 1", "match": "0 1", "fullmatch": "0 1", "typeof": "0", "instance": "0 1",
 		// Others.
 		"same": "this", "derive": "this", "error": "*", "exit": "0", "property": "this 0 1", "route": "this",
-		"call": "this 1+", "apply": "this 1", "attribute": "0 1", "promise": "0", "transform": "this",
+		"call": "this 1+", "apply": "this 1", "attribute": "0 1", "promise": "0",
+		"bind": "this 1+", "emit": "this 0", "recover": "this", "transform": "this",
 		"then": "this", "host": "this", "compile": "0", "contains-any": "0 1", "temp-dir": "0", "path": "*",
 	}
 }

@@ -61,8 +61,8 @@ func injections(ctx context.Context, r *http.Request, db *sql.DB, users *mongo.C
 	xmlquery.Find(doc, "//a")
 	goja.New().RunString(x) // want 95
 	goja.New().RunString("1")
-	template.New("a").Parse(x) // want 1336
-	gob.NewDecoder(r.Body)     // want 502
+	template.New("a").Parse(x)                   // want 1336
+	gob.NewDecoder(r.Body)                       // want 502
 	libxml2.ParseString(x, parser.XMLParseNoEnt) // want 611
 	libxml2.ParseString(x)
 	regexp2.MustCompile(x, 0) // want 400

@@ -3,7 +3,6 @@ language: java
 types:
   StringBuffer: StringBuilder
   StringWriter: StringBuilder
-  "{ThreadLocalRandom,SplittableRandom}": Random
   "{Paths.get,Path.of}": Path.made
 apis:
 # Containers.
@@ -21,7 +20,13 @@ apis:
 - {match: "*.{addAll,putAll}", does: extend}
 - {match: "*.{put,set,setProperty}", does: put, when: 1 not absent}
 - {match: "*.set", does: append, when: 1 is absent}
-- {match: "*.putIfAbsent", into: this}
+- {match: "*.putIfAbsent", does: put-new}
+- {match: "Stack.pop", does: pop}
+- {match: "Stack.peek", does: last}
+- {match: "*.entrySet", does: entries}
+- {match: "*.getKey", does: first, when: this is list}
+- {match: "*.getValue", does: last, when: this is list}
+- {match: "*.getChars", from: this, into: "2"}
 - {match: "*.{get,getOrDefault,elementAt,charAt}", does: get}
 - {match: "*.{getFirst,firstElement}", does: first, when: 0 is absent}
 - {match: "*.{getLast,lastElement}", does: last}
@@ -174,8 +179,9 @@ apis:
 - {match: "KeyPairGenerator.getInstance", returns: KeyPairGenerator, when: 0 ~ ^(rsa|dsa)$}
 - {match: "KeyPairGenerator.initialize", sink: weak-cipher, args: none, when: 0 ~ ^(512|768|1024)$}
 - {match: "SSLContext.getInstance", sink: weak-cipher, args: none, when: '0 ~ ^(SSLv[23]|TLSv1(\.1)?)$'}
-- {match: "Random.{nextInt,nextLong,nextDouble,nextFloat,nextBoolean,nextBytes,nextGaussian,ints,longs,doubles} {Math,StrictMath}.random RandomStringUtils.{random,randomAlphanumeric,randomAlphabetic,randomNumeric}", sink: weak-random, args: none}
-- {match: "ThreadLocalRandom.current", returns: Random}
+# What is only declared a Random may be a SecureRandom.
+- {match: "Random SplittableRandom ThreadLocalRandom.current", returns: Random.plain}
+- {match: "Random.plain.{nextInt,nextLong,nextDouble,nextFloat,nextBoolean,nextBytes,nextGaussian,ints,longs,doubles} {Math,StrictMath}.random RandomStringUtils.{random,randomAlphanumeric,randomAlphabetic,randomNumeric}", sink: weak-random, args: none}
 - {match: "SecureRandom.{getInstance,getInstanceStrong}", returns: SecureRandom}
 - {match: "*.{setHostnameVerifier,setDefaultHostnameVerifier,setSSLHostnameVerifier,hostnameVerifier}", sink: tls-verification, args: none, when: '0()|0 ~ ^(true|ALLOW_ALL.*)$'}
 - {match: "NoopHostnameVerifier TrustAllStrategy AllowAllHostnameVerifier", sink: tls-verification, args: none}

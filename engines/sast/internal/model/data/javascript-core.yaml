@@ -4,6 +4,7 @@ types:
   "{fs/promises,fs.promises,fs-extra,graceful-fs}": fs
   "{path.posix,path/posix}": path
   https: http
+  events.EventEmitter: events
   "builtin.{window,globalThis,self,global}": builtin
   builtin.document.location: builtin.location
   url.URL: builtin.URL
@@ -20,7 +21,9 @@ apis:
 - {match: "*.set", does: put, when: 1 not absent}
 - {match: "*.delete", does: remove, when: 1 is absent}
 - {match: "*.clear", does: clear}
-- {match: "*.{sort,reverse,splice,fill}", does: shuffle}
+- {match: "*.{sort,splice,fill}", does: shuffle}
+- {match: "*.reverse", does: reverse}
+- {match: "*.next", does: next, when: this is list}
 - {match: "*.splice", does: remove, when: [1 ~ ^1$, 2 is absent]}
 - {match: "*.splice", does: insert, args: this 0 2, when: [1 ~ ^0$, 2 not absent, 3 is absent]}
 - {match: "*.keys", does: keys}
@@ -29,18 +32,24 @@ apis:
 - {match: "*.{length,size}", read: true, does: length}
 - {match: "*.{map,flatMap,forEach}", does: transform}
 - {match: "*.then", does: then}
-- {match: "*.{catch,finally}", does: same}
-- {match: "*.bind", does: same, when: 1 is absent}
+- {match: "*.finally", does: same}
+- {match: "*.catch", does: recover}
+- {match: "*.bind", does: bind}
+- {match: "events.{on,once,addListener}", does: put}
+- {match: "events.emit", does: emit}
+- {match: "builtin.Reflect.get", does: attribute}
+- {match: "builtin.Reflect.set", does: put, args: 0 1 2}
+- {match: "builtin.{setTimeout,setInterval}", does: call, args: 0 2+, when: 0 is function}
 - {match: "*.call", does: call}
 - {match: "*.apply", does: apply}
-- {match: "builtin.Map builtin.WeakMap", does: map}
-- {match: "builtin.Set builtin.Array.from builtin.structuredClone", does: copy, when: 1 is absent}
+- {match: "builtin.{Map,WeakMap} builtin.Object.fromEntries events", does: map}
+- {match: "builtin.Set builtin.Array.from builtin.Object.create builtin.structuredClone", does: copy, when: 1 is absent}
 - {match: "builtin.Array builtin.Array.of", does: list}
 - {match: "builtin.Object.keys", does: keys, args: "0"}
 - {match: "builtin.Object.values", does: values, args: "0"}
 - {match: "builtin.Object.entries", does: entries, args: "0"}
 - {match: "builtin.Object.assign", does: extend, args: 0 1+}
-- {match: "builtin.Object.{freeze,seal} builtin.Promise.{resolve,all} util.promisify", does: same, args: "0"}
+- {match: "builtin.Object.{freeze,seal} builtin.Promise.{resolve,reject,all} util.promisify", does: same, args: "0"}
 - {match: "builtin.Object.hasOwn", does: contains, args: 0 1}
 - {match: "builtin.Promise", does: promise}
 - {match: "builtin.{Error,TypeError,RangeError}", does: error}

@@ -22,24 +22,30 @@ apis:
 - {match: "*.appendleft", does: prepend}
 - {match: "*.insert", does: insert}
 - {match: "*.{get,getlist,getall,getone,get_nowait}", does: get}
-- {match: "*.setdefault", into: this}
+- {match: "*.setdefault", does: put-new}
 - {match: "*.pop", does: pop}
 - {match: "*.popleft", does: shift}
 - {match: "*.{remove,discard}", does: discard, args: this 0}
 - {match: "*.clear", does: clear}
-- {match: "*.{sort,reverse,rotate}", does: shuffle}
+- {match: "*.{sort,rotate}", does: shuffle}
+- {match: "*.reverse", does: reverse}
+- {match: "builtin.range", does: range}
+- {match: "builtin.zip", does: zip}
+- {match: "asyncio.gather", does: list}
+- {match: "functools.partial", does: bind, args: 0 1+}
+- {match: "threading.{Thread,Timer} multiprocessing.Process", does: apply, args: target args}
 - {match: "*.keys", does: keys}
 - {match: "*.values", does: values}
 - {match: "*.{items,lists,multi_items}", does: entries}
-- {match: "*.copy", does: copy, args: this, when: this not tainted}
-- {match: "*.copy", does: same, when: this is tainted}
+- {match: "*.copy", does: copy, args: this, when: this is list}
+- {match: "*.copy", does: copy, args: this, when: this is map}
 - {match: "builtin.{list,tuple,set,frozenset} collections.deque queue.{Queue,SimpleQueue}", does: copy}
 - {match: "copy.{copy,deepcopy}", does: copy, when: 0 is list}
 - {match: "copy.{copy,deepcopy}", does: copy, when: 0 is map}
 - {match: "builtin.dict collections.OrderedDict types.SimpleNamespace", does: map}
 - {match: "collections.defaultdict", does: map, args: 1+}
-- {match: "builtin.next", does: element, args: "0"}
-- {match: "builtin.iter", does: same, args: "0"}
+- {match: "builtin.next", does: shift, args: "0"}
+- {match: "builtin.iter", does: copy, args: "0"}
 - {match: "builtin.enumerate", does: entries, args: "0", when: 0 is list}
 - {match: "builtin.map", does: transform, args: "1"}
 - {match: "random.shuffle", does: shuffle, args: "0"}
@@ -77,7 +83,7 @@ apis:
 - {match: "*.{isalnum,isalpha,isdigit,isnumeric,isdecimal,isidentifier}", checks: all, args: this}
 - {match: "builtin.{int,float} decimal.Decimal", does: number, cleans: all, ensures: all}
 - {match: "uuid.UUID ipaddress.{ip_address,IPv4Address,IPv6Address} datetime.{datetime,date}.{strptime,fromisoformat}", cleans: all, ensures: command-injection sql-injection xss path-traversal code-injection ldap-injection xpath-injection}
-- {match: "builtin.{bool,hash,id,ord,abs,round,type,hasattr,callable,range,hex} *.{count,hexdigest,hex} binascii.hexlify", cleans: all}
+- {match: "builtin.{bool,hash,id,ord,abs,round,type,hasattr,callable,hex} *.{count,hexdigest,hex} binascii.hexlify", cleans: all}
 - {match: "json.{loads,load} ast.literal_eval yaml.safe_load", cleans: structured, restores: all}
 - {match: "html.escape cgi.escape xml.sax.saxutils.{escape,quoteattr}", cleans: xss}
 - {match: "html.unescape xml.sax.saxutils.unescape", restores: xss, whole: true}
