@@ -2,11 +2,12 @@ package sast
 
 import (
 	"context"
-	"glovebox/engines/internal/sources"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
+
+	"glovebox/engines/internal/sources"
 
 	"glovebox/engines/internal/syntax"
 )

@@ -151,6 +151,9 @@ func (f *frame) lookUp(at *ir.Expr, v, key *value) *value {
 	if key.kind == aText && (f.module.file.Language == ir.JavaScript && v.api != nil || !v.hasObjects() && len(v.refs) > 0) {
 		return f.member(at, v, key.text)
 	}
+	if node := v.api.Member("[]"); node != nil {
+		return f.library(&call{at: at, name: "[]", receiver: v, args: []argument{{value: key}}}, node)
+	}
 	if item := f.special(at, v, "__getitem__", key); item != nil {
 		return item
 	}

@@ -122,7 +122,9 @@ func (f *frame) wordFlows(words []*value) []flow {
 	var flows []flow
 	runs, interpreter := false, false
 	for i, word := range words {
-		if runs || i == 0 || interpreter && !slices.ContainsFunc(word.spellings(), isOption) && isInterpreter(words[i-1]) {
+		if i == 0 { // a program's own user may choose what it runs
+			flows = lacking(f.flowsIn(word), notRemote)
+		} else if runs || interpreter && !slices.ContainsFunc(word.spellings(), isOption) && isInterpreter(words[i-1]) {
 			flows = addFlows(flows, f.flowsIn(word))
 		}
 		runs = runs || (interpreter || i > 0 && words[0].spellings() == nil) && slices.ContainsFunc(word.spellings(), isRunOption)

@@ -80,15 +80,15 @@ apis:
 
 # Input from the program's own user.
 - {match: "os.{Args,Stdin} flag.{Arg,Args,String}", source: user}
+- {match: "os.Args.[]", when: 0 ~ ^0$, from: none}
 - {match: "fmt.{Scan,Scanln,Scanf}", source: user, into: "*"}
 - {match: "os.{Getenv,LookupEnv}", source: environment}
 
 # Commands and files.
 - {match: "os/exec.Command", sink: command-injection, args: "*", form: argv}
 - {match: "os/exec.CommandContext", sink: command-injection, args: 1+, form: argv}
-- {match: "os.StartProcess syscall.{Exec,ForkExec} os/exec.Cmd.Path=", sink: command-injection}
+- {match: "os.StartProcess syscall.{Exec,ForkExec} os/exec.Cmd.{Path,Args}=", sink: command-injection, form: argv}
 - {match: "os.StartProcess syscall.{Exec,ForkExec}", sink: command-injection, args: "1", form: argv}
-- {match: "os/exec.Cmd.Args=", sink: command-injection, form: argv}
 - match: >-
     os.{Open,OpenFile,Create,ReadFile,WriteFile,Remove,RemoveAll,Mkdir,MkdirAll,ReadDir,Stat,Lstat,Chmod,Chown,Truncate,Readlink,DirFS}
     io/ioutil.{ReadFile,WriteFile,ReadDir} path/filepath.{Walk,WalkDir,Glob} {html,text}/template.ParseFiles net/http.Dir

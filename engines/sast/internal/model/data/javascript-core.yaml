@@ -99,13 +99,14 @@ apis:
 
 # Input from the program's own user.
 - {match: "process.{argv,stdin}", source: user}
+- {match: "process.argv.[]", when: "0 ~ ^[01]$", from: none}
 - {match: "process.env", source: environment}
 
 # Commands and code.
 - {match: "child_process.{exec,execSync} shelljs.exec execa.{command,commandSync,execaCommand}", sink: command-injection}
 - {match: "child_process.{spawn,spawnSync,execFile,execFileSync,fork} execa execa.{execa,sync} cross-spawn", sink: command-injection, form: argv, args: 0 1, when: 1 not map}
-- {match: "child_process.{spawn,spawnSync,execFile,execFileSync,fork} execa execa.{execa,sync} cross-spawn", sink: command-injection}
-- {match: "child_process.{spawn,spawnSync,execFile,execFileSync} execa execa.{execa,sync}", sink: command-injection, args: "1", when: 2.shell ~ true|sh}
+- {match: "child_process.{spawn,spawnSync,execFile,execFileSync,fork} execa execa.{execa,sync} cross-spawn", sink: command-injection, form: argv}
+- {match: "child_process.{spawn,spawnSync,execFile,execFileSync} execa execa.{execa,sync}", sink: command-injection, args: 0 1, when: -1.shell ~ true|sh}
 - {match: "shell-quote.quote shell-escape shescape.{quote,escape}", cleans: command-injection}
 - {match: "builtin.eval vm.{runInContext,runInNewContext,runInThisContext,compileFunction,Script}", sink: code-injection}
 - {match: "builtin.Function", sink: code-injection, args: "*"}

@@ -97,6 +97,7 @@ apis:
 
 # Input from the program's own user.
 - {match: "sys.{argv,stdin} builtin.{input,raw_input} fileinput.input", source: user}
+- {match: "sys.argv.[]", when: 0 ~ ^0$, from: none}
 - {match: "argparse.ArgumentParser.{parse_args,parse_known_args}", source: user}
 - {match: "os.{environ,getenv}", source: environment}
 
