@@ -20,7 +20,7 @@ func repaired(ctx context.Context, tree *syntax.Tree) *syntax.Tree {
 			if left -= len(tree.Source); left < 0 || least == 0 {
 				break
 			}
-			text := strings.Join(lines[:i], "") + blanked(lines[i], tree.Language) + strings.Join(lines[i+1:], "")
+			text := strings.Join(lines[:i], "") + blanked(lines[i], tree.Language, opensNothing(lines, i)) + strings.Join(lines[i+1:], "")
 			if other, err := syntax.Parse(ctx, tree.Language, text); err == nil && damage(other) < least {
 				best, least = other, damage(other)
 			}
@@ -33,12 +33,25 @@ func repaired(ctx context.Context, tree *syntax.Tree) *syntax.Tree {
 	return tree
 }
 
-// damage counts the lines of errors that reach past one line. Any other is harmless.
+// faults lists the errors, and the unclosed strings that Java's grammar lets run on.
+func faults(tree *syntax.Tree) []*syntax.Node {
+	found := tree.Errors()
+	tree.Root.Walk(func(n *syntax.Node) bool {
+		if n.Kind() == "string_literal" && n.EndLine() > n.Line() && !strings.HasPrefix(n.Text(), `"""`) {
+			found = append(found, n)
+		}
+		return tree.Language == syntax.Java
+	})
+	return found
+}
+
+// damage counts the lines of errors that reach past one line, and the blocks left open. Any
+// other error is harmless, and its line may be new syntax that matters.
 func damage(tree *syntax.Tree) int {
 	lines := 0
-	for _, bad := range tree.Errors() {
+	for _, bad := range faults(tree) {
 		lines += bad.EndLine() - bad.Line()
-		if tree.Language == syntax.Python && bad.IsError() { // where it also joins or splits blocks
+		if bad.IsMissing() && bad.Kind() == "}" {
 			lines++
 		}
 	}
@@ -52,13 +65,18 @@ func suspects(tree *syntax.Tree, lines []string) []int {
 		return nil
 	}
 	var worst *syntax.Node
-	for _, bad := range tree.Errors() {
+	for _, bad := range faults(tree) {
 		if worst == nil || bad.EndLine()-bad.Line() > worst.EndLine()-worst.Line() {
 			worst = bad
 		}
 	}
 	const before, most = 3, 24
 	var found []int
+	for i := range lines {
+		if opensNothing(lines, i) && len(found) < before {
+			found = append(found, i)
+		}
+	}
 	for i := max(worst.Line()-1-before, 0); i < min(worst.EndLine(), len(lines)) && len(found) < most; i++ {
 		count := func(s string) int { return strings.Count(lines[i], s) }
 		if count("(") != count(")") || count("[") != count("]") || count(`"`)%2 == 1 || count("'")%2 == 1 || count("`")%2 == 1 ||
@@ -69,11 +87,18 @@ func suspects(tree *syntax.Tree, lines []string) []int {
 	return append(found, min(worst.Line(), len(lines))-1, min(worst.EndLine(), len(lines))-1)
 }
 
-// blanked keeps of a line only its part in the structure of blocks.
-func blanked(line string, language syntax.Language) string {
+// opensNothing reports whether a line opens a brace, and the next closes an outer one.
+func opensNothing(lines []string, i int) bool {
+	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+	return i+1 < len(lines) && strings.HasSuffix(strings.TrimSpace(lines[i]), "{") && strings.HasSuffix(strings.TrimSpace(lines[i+1]), "}") &&
+		indent(lines[i+1]) < indent(lines[i])
+}
+
+// blanked keeps of a line only its part in the structure of blocks, unless that is at fault.
+func blanked(line string, language syntax.Language, braces bool) string {
 	out := []byte(line)
 	for i, c := range out {
-		if !strings.ContainsRune("\t\r\n", rune(c)) && (language == syntax.Python || c != '{' && c != '}') {
+		if !strings.ContainsRune("\t\r\n", rune(c)) && (braces || language == syntax.Python || c != '{' && c != '}') {
 			out[i] = ' '
 		}
 	}
