@@ -126,9 +126,10 @@ func (f *frame) statement(e *ir.Expr) {
 		f.raise(f.flowsIn(f.eval(operand)))
 		f.fail()
 	case ir.Delete:
-		if operand.Op == ir.Index {
+		switch operand.Op {
+		case ir.Index:
 			f.take(e, f.eval(operand.Args[0]), f.eval(operand.Args[1]))
-		} else if operand.Op == ir.Field {
+		case ir.Field:
 			f.take(e, f.eval(operand.Args[0]), textValue(operand.Name))
 		}
 	}

@@ -3,6 +3,7 @@ package flow
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strings"
 
 	"glovebox/engines/sast/internal/ir"
@@ -158,7 +159,7 @@ func (f *frame) built(v *value) *value {
 		return v
 	}
 	parts := make([]*value, 0, len(o.items)+1)
-	for _, item := range append(o.items[:len(o.items):len(o.items)], o.rest) {
+	for _, item := range append(slices.Clip(o.items), o.rest) {
 		switch {
 		case item == nil:
 		case item == o.rest || item.hasObjects():

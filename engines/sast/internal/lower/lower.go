@@ -38,8 +38,10 @@ func File(path string, tree *syntax.Tree) *ir.File {
 		b.top = b.scope
 		b.front.stmt(tree.Root)
 	})
-	for i := 0; i < len(b.later); i++ { // each may add more
-		b.later[i]()
+	for len(b.later) > 0 { // each may add more
+		next := b.later[0]
+		b.later = b.later[1:]
+		next()
 	}
 	return b.file
 }
