@@ -167,8 +167,11 @@ func (f *frame) lookUp(at *ir.Expr, v, key *value) *value {
 			result = join(result, o.at(key))
 		}
 	}
-	if len(v.flows) > 0 {
-		result = join(result, holding(f.part(v.flows, keyHash(at, key))))
+	if piece := f.part(v.flows, keyHash(at, key)); len(piece) > 0 {
+		if key.kind != aText { // as in a loop over a text
+			piece = marked(piece, model.Character, 0)
+		}
+		result = join(result, holding(piece))
 	}
 	if o := f.only(v); o == nil || o.open {
 		result = orUnknown(result)
@@ -194,6 +197,10 @@ func keyHash(at *ir.Expr, key *value) uint32 {
 	return hashOf(uint32(at.Line), "")
 }
 
+// each is the element that a comprehension or a predicate is given. It stands for all of
+// them, wherever it is taken.
+const each = "each"
+
 // element returns any element, or any key, of v: see [ir.Element].
 func (f *frame) element(at *ir.Expr, v *value, which string) *value {
 	result := f.gather(v, func(o *object) *value {
@@ -209,7 +216,7 @@ func (f *frame) element(at *ir.Expr, v *value, which string) *value {
 	})
 	if len(v.flows) > 0 {
 		seed := uint32(0)
-		if at != nil {
+		if at != nil && which != each {
 			seed = uint32(at.Line)
 		}
 		result = join(result, holding(marked(f.part(v.flows, hashOf(seed, which)), model.Character, 0)))

@@ -83,6 +83,10 @@ func (f *frame) test(a *action) *value {
 		return holding(mapFlows(f.flowsIn(v), f.state.settle))
 	case "search", "match", "fullmatch":
 		return f.matches(a.does, v, other)
+	case "all", "any":
+		return f.quantified(a)
+	case "not-a-number":
+		return proving(nil, factsOf(v.flows, model.Safe, 0))
 	case "typeof":
 		return f.typeOf(v)
 	case "instance":

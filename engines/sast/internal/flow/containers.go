@@ -122,6 +122,13 @@ func (f *frame) get(a *action, v, key, fallback *value) *value {
 			return found
 		}
 	}
+	if fallback != nil && len(fallback.flows) > 0 { // table.get(c, c) gives c only if the table lacks it
+		missing := f.isNoneOf(key, f.listed(v))
+		fallback = fallback.withFlows(mapFlows(fallback.flows, func(in flow) flow {
+			in.marks |= marksFor(missing, in.id)
+			return in
+		}))
+	}
 	return orUnknown(join(found, fallback))
 }
 

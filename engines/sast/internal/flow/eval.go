@@ -46,7 +46,7 @@ func (f *frame) evalOp(e *ir.Expr) *value {
 	case ir.Element:
 		return f.element(e, f.eval(e.Args[0]), e.Name)
 	case ir.Result:
-		return f.nthResult(f.eval(e.Args[0]), int(e.Index))
+		return f.nthResult(e, f.eval(e.Args[0]))
 	case ir.Address:
 		return f.address(e)
 	case ir.Filled:
@@ -254,7 +254,8 @@ func (f *frame) record(e *ir.Expr, of *model.Node) *value {
 	return f.allocate(site{at: e}, o)
 }
 
-func (f *frame) nthResult(v *value, n int) *value {
+func (f *frame) nthResult(e *ir.Expr, v *value) *value {
+	n := int(e.Index)
 	var result *value
 	rest := v.clone()
 	rest.refs = nil
@@ -271,7 +272,10 @@ func (f *frame) nthResult(v *value, n int) *value {
 	case n == 0:
 		return join(result, rest)
 	}
-	other := &value{flows: f.part(v.flows, uint32(n))}
+	other := &value{}
+	if e.Name != "error" {
+		other.flows = f.part(v.flows, uint32(n))
+	}
 	if v.proof != nil {
 		other.proof = &proof{ifFalse: v.proof.ifNoError}
 	}

@@ -22,6 +22,8 @@ func (f *frame) equals(a, b *value) *value {
 		return boolValue(false)
 	case a.proof != nil && a.proof.position && b.kind == aNumber && b.number == -1:
 		return proving(a.proof.ifFalse, a.proof.ifTrue)
+	case a.proof != nil && a.proof.position && b.kind == aNumber && b.number == 0:
+		return proving(bothFacts(a.proof.ifTrue, a.proof.ifFirst), nil)
 	case a.proof != nil && a.proof.ofType != nil:
 		return f.hasType(a.proof.ofType, b.text)
 	case b.kind == aNull || b.kind == aBool && b.number == 0:
@@ -85,10 +87,15 @@ func (f *frame) indexOf(whole, part *value) *value {
 	if whole.kind == aText && part.kind == aText {
 		return numberValue(float64(strings.Index(whole.text, part.text)))
 	}
-	if found := f.contains(whole, part); found.proof != nil {
-		return &value{proof: &proof{ifTrue: found.proof.ifTrue, ifFalse: found.proof.ifFalse, position: true}}
+	found, first := f.contains(whole, part), f.startsWith(whole, part)
+	if found.proof == nil && first.proof == nil {
+		return unknown
 	}
-	return unknown
+	p := &proof{ifFalse: found.facts(false), ifFirst: first.facts(true), position: true}
+	if len(part.flows) > 0 {
+		p.ifTrue = found.facts(true)
+	}
+	return &value{proof: p}
 }
 
 func (f *frame) startsWith(v, prefix *value) *value {
@@ -188,7 +195,32 @@ func (f *frame) replace(how model.Action, text, old, with *value) *value {
 			})
 		})
 	}
+	if isPattern && strings.HasPrefix(old.text, `^(\.\.`) && len(having(flows, model.Normalised)) == len(flows) {
+		marks |= f.pathRule // a normal path has its ".." only at the start
+	}
 	return holding(addFlows(marked(f.part(flows, hashOf(0, old.text)), marks, model.Structured), f.flowsIn(with)))
+}
+
+// quantified says whether all, or any, of some tests hold. They are a list, or a predicate
+// with its collection. What is so proved of every element holds for the whole.
+func (f *frame) quantified(a *action) *value {
+	test := f.element(a.at, a.arg(0), each)
+	if predicate := a.arg(1); f.isFunction(predicate) {
+		inner := &call{at: a.at, name: a.name, args: []argument{{value: test}}, spread: unknown}
+		test = f.perhaps(func() *value { return f.callValue(inner, predicate) })
+	}
+	ofWhole := func(facts []fact) (all []fact) {
+		for _, one := range facts {
+			all = append(all, fact{identity{one.id.slot, one.id.part - hashOf(0, each)}, one.marks})
+		}
+		return all
+	}
+	if a.does == "all" {
+		return proving(ofWhole(test.facts(true)), nil)
+	}
+	return proving(slices.DeleteFunc(slices.Clone(test.facts(true)), func(one fact) bool {
+		return slices.ContainsFunc(f.flowsIn(a.arg(0)), func(in flow) bool { return in.id.slot == one.id.slot })
+	}), ofWhole(test.facts(false)))
 }
 
 // typeOf is JavaScript's operator. Its result stands for the value's structure alone, so

@@ -19,6 +19,7 @@ const maxFacts = 32
 type proof struct {
 	ifTrue, ifFalse []fact
 	ifNoError       []fact // if the error that came with the value is nil
+	ifFirst         []fact // if the value is an index, and 0
 	ofType          []flow // the value is the name of their type
 	position        bool   // the value is an index: "true" is any but -1
 }

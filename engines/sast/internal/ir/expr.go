@@ -36,9 +36,9 @@ const (
 	Field   // a.Name
 	Index   // a[b]
 	Slice   // a[b:c], where a bound may be Null
-	Element // any element of a; with Name "key", any key; with "iterated", the keys of a map
+	Element // any element of a; with Name "key", any key; with "iterated" or "each", the keys of a map
 	Filled  // whether a has any element
-	Result  // result number Index of a call a
+	Result  // result number Index of a call a; with Name "error", a library's holds no input
 	Address // &a
 	Deref   // *a
 

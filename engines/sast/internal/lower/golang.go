@@ -247,6 +247,9 @@ func (g *golang) assignment(n *syntax.Node) {
 			g.emit(value)
 			continue
 		}
+		if value.Op == ir.Result && strings.HasPrefix(targets[i].Text(), "err") {
+			value.Name = "error"
+		}
 		if operator != "" {
 			value = g.binary(n, operator, g.expr(targets[i]), value)
 		}

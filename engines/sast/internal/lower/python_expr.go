@@ -182,7 +182,7 @@ func (p *python) comprehension(n *syntax.Node) *ir.Expr {
 			switch c.Kind() {
 			case "for_in_clause":
 				over := p.expr(c.Child("right"))
-				steps = append(steps, p.bind(c.Child("left"), p.named(ir.Element, c, "iterated", over)))
+				steps = append(steps, p.bind(c.Child("left"), p.named(ir.Element, c, "each", over)))
 			case "if_clause":
 				keep = p.op(ir.And, c, keep, p.expr(c.Nth(0)))
 			}

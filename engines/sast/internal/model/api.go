@@ -108,7 +108,8 @@ func actions() map[Action]string {
 		"replace-first": "this 0 1", "substitute": "this 0 1", "number": "0",
 		// Tests.
 		"equals": "this 0", "contains": "this 0", "index": "this 0", "starts": "this 0", "ends": "this 0", "within": "this 0",
-		"search": "0 1", "match": "0 1", "fullmatch": "0 1", "typeof": "0", "instance": "0 1",
+		"search": "0 1", "match": "0 1", "fullmatch": "0 1", "typeof": "0",
+		"all": "this 0", "any": "this 0", "not-a-number": "0", "instance": "0 1",
 		// Others.
 		"same": "this", "derive": "this", "error": "*", "exit": "0", "property": "this 0 1", "route": "this",
 		"call": "this 1+", "apply": "this 1", "attribute": "0 1", "promise": "0",

@@ -62,5 +62,6 @@ exports.guards = (req, res) => {
   if (c && !isWord(c)) throw new Error('bad');
   sh(c);
   if (/[a-z]+/.test(d)) sh(d); // want 78
+  if (ALLOWED.some((name) => name === d) || !isNaN(d)) sh(d);
   if (COMMANDS[e]) sh(COMMANDS[e] + e);
 };

@@ -50,6 +50,8 @@ function files(req, res) {
   fs.promises.readFile(path.join('/srv', path.basename(x)));
   res.sendFile(x, { root: '/srv' });
   const real = path.resolve('/srv', x);
+  if (real.indexOf('/srv/') === 0) fs.readFileSync(real);
+  if (real.indexOf('/srv/') >= 0) fs.readFileSync(real); // want 22
   if (!real.startsWith('/srv' + path.sep)) return;
   fs.readFileSync(real);
   fs.writeFileSync(path.join(os.tmpdir(), 'out'), ''); // want 377

@@ -137,6 +137,13 @@ def patterns():
     sh(z)  # want 78
 
 
+def quantified():
+    x, y = request.args["x"], request.args["y"]
+    if all(c.isalnum() for c in x) and any(c.isalnum() for c in y):
+        sh(x)
+        sh(y)  # want 78
+
+
 def helpers():
     x, y = request.args["x"], request.args["y"]
     if is_word(x):

@@ -126,8 +126,12 @@ def page(name, number):
     if number == 2:
         return f"<b>{escape(name)} {entities(name)} {number}</b>"
     if number == 3:
-        return render_template_string("<b>" + name)  # want 1336 79
+        return "".join({"<": "&lt;"}.get(c, c) for c in name)
     if number == 4:
+        return "".join({"&": "&amp;"}.get(c, c) for c in name)  # want 79
+    if number == 5:
+        return render_template_string("<b>" + name)  # want 1336 79
+    if number == 6:
         return request.path  # want 79
     return render_template("page.html", name=name) if number else jsonify(name=name)
 

@@ -73,6 +73,8 @@ apis:
 - {match: "{Objects,StringUtils}.equals", does: equals, args: 0 1}
 - {match: "*.{contains,containsKey}", does: contains}
 - {match: "{StringUtils,ArrayUtils}.contains", does: contains, args: 0 1}
+- {match: "*.allMatch", does: all}
+- {match: "*.anyMatch", does: any}
 - {match: "*.indexOf", does: index}
 - {match: "*.startsWith", does: starts}
 - {match: "*.endsWith", does: ends}

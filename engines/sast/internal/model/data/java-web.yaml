@@ -20,8 +20,8 @@ apis:
     getContentType,getRequestedSessionId,getServerName,getFile}
   source: remote
 - {match: "ServletRequest.getSession", returns: HttpSession, from: none}
-- {match: "ServletRequest.setAttribute", does: put}
-- {match: "ServletRequest.getAttribute", does: get}
+- {match: "{ServletRequest,HttpSession}.setAttribute", does: put}
+- {match: "{ServletRequest,HttpSession}.getAttribute", does: get}
 - {match: "ServletRequest.getRequestDispatcher", sink: path-traversal}
 - {match: "HttpSession.{setAttribute,putValue}", sink: trust-boundary, args: 0 1}
 

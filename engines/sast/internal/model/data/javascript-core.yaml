@@ -74,6 +74,9 @@ apis:
 - {match: "*.startsWith", does: starts}
 - {match: "*.endsWith", does: ends}
 - {match: "util.format", does: format}
+- {match: "*.every", does: all}
+- {match: "*.some", does: any}
+- {match: "builtin.isNaN", does: not-a-number}
 - {match: "builtin.typeof", does: typeof}
 - {match: "builtin.{Number,parseInt,parseFloat,BigInt}", does: number, cleans: all}
 - {match: "builtin.{Boolean,Date} builtin.Number.{parseInt,parseFloat} builtin.Math.{abs,floor,ceil,round,min,max,trunc} *.{charCodeAt,toFixed,digest}", cleans: all}

@@ -78,6 +78,8 @@ apis:
 - {match: "*.startswith", does: starts}
 - {match: "*.endswith", does: ends}
 - {match: "*.find", does: index, when: 0 not map}
+- {match: "builtin.all", does: all, args: "0"}
+- {match: "builtin.any", does: any, args: "0"}
 - {match: "builtin.len", does: length, args: "0"}
 - {match: "builtin.isinstance", does: instance}
 - {match: "*.{isalnum,isalpha,isdigit,isnumeric,isdecimal,isidentifier}", checks: all, args: this}

@@ -76,12 +76,25 @@ class Weaknesses {
         factory.newDocumentBuilder().parse(request.getInputStream());
     }
 
+    static String entities(String s) {
+        StringBuilder out = new StringBuilder();
+        for (int i = 0; i < s.length(); i++) {
+            char c = s.charAt(i);
+            switch (c) {
+                case '<': out.append("&lt;"); break;
+                default: out.append(c);
+            }
+        }
+        return out.toString();
+    }
+
     void responses(HttpServletRequest request, HttpServletResponse response) throws Exception {
         String x = request.getParameter("x");
         response.getWriter().printf("<b>%s</b>", new Object[] {x}); // want 79
         PrintWriter out = response.getWriter();
         out.write(x.toCharArray()); // want 79
         out.println(Encode.forHtml(x));
+        out.println(entities(x));
         System.out.println(x);
         new URL(x).openStream(); // want 918
         new URL("https://example.com/" + x).openStream();
