@@ -37,7 +37,7 @@ func TestPropose(t *testing.T) {
 		"a bare @@, and no newline": {abc, diff("@@\n-b\n+B"), "a\nB\nc\n"},
 		"no @@ at all":              {abc, diff("--- f.py\n+++ f.py\n-b\n+B\n"), "a\nB\nc\n"},
 		"an indented diff":          {abc, diff("  @@ -2 +2 @@\n  -b\n  +B\n"), "a\nB\nc\n"},
-		"context without its space": {"a\n\nb \nc\n", diff("@@ -1 +1 @@\na\n\n b\n-c\n+C\n\n"), "a\n\nb \nC\n"},
+		"context without its space": {"a\n\nb \nc\n", diff("@@ -1 +1 @@\na\n\n b\n-c\n+C\n   \n\n"), "a\n\nb \nC\n"},
 		"lines that look like one":  {"a\n-- x\n", diff("@@ -1,2 +1,2 @@\n a\n--- x\n+++ y\n"), "a\n++ y\n"},
 		"hunks out of order":        {abc, diff("@@ -3 +3 @@\n-c\n+C\n@@ -1 +1 @@\n-a\n+A\n"), "A\nb\nC\n"},
 		"an insertion":              {abc, diff("@@ -1,0 +2 @@\n+new\n"), "a\nnew\nb\nc\n"},

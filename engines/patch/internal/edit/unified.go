@@ -114,7 +114,7 @@ func dedent(all []string) []string {
 // its leading space one again.
 func signed(body []string) []string {
 	unsigned := func(line string) bool { return line == "" || !strings.Contains(` +-\`, line[:1]) }
-	for len(body) > 0 && unsigned(body[len(body)-1]) {
+	for len(body) > 0 && (unsigned(body[len(body)-1]) || strings.TrimSpace(body[len(body)-1]) == "") {
 		body = body[:len(body)-1]
 	}
 	for i, line := range body {
