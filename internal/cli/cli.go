@@ -131,7 +131,7 @@ type group struct {
 }
 
 func (a *app) root() *cobra.Command {
-	root := parent("glovebox", "Examine suspicious files without running them")
+	root := parent("glovebox", "Examine suspicious files and hosts, contain what you find, and fix the code behind it")
 	root.Version = version.Number
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.stdout)

@@ -21,7 +21,7 @@ import (
 )
 
 // configured is the value of a bare --http.
-const configured = "listen in [http]"
+const configured = "default"
 
 // httpFlags are laid over the [http] table.
 type httpFlags struct {
