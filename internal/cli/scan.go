@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -77,7 +78,7 @@ func tradeMemoryForSpeed() {
 
 func drawScan(p *page, s tools.Scan) {
 	for _, f := range s.Findings {
-		grade := fmt.Sprintf("%s  %s  CWE-%d", f.Severity, f.Rule, f.CWE)
+		grade := strings.TrimSuffix(fmt.Sprintf("%s  %s  CWE-%d", f.Severity, f.Rule, f.CWE), "  CWE-0")
 		if f.CVSS.Vector != "" {
 			grade += fmt.Sprintf("  CVSS %.1f", f.CVSS.Score)
 		}

@@ -71,6 +71,7 @@ type analysis struct {
 	urlRules, pathRule, structureRules model.Marks
 
 	steps     int // taken for the current root
+	allowance int
 	nesting   int
 	depth     int          // of calls
 	pending   int          // modules and classes that are being initialised
@@ -84,14 +85,19 @@ const (
 	maxWork    = 2_000_000 // expressions in one run of one function
 	maxNesting = 20_000    // of expressions, through all calls
 	maxDepth   = 300       // of calls; one past it is taken to return all that it was given
-	maxRounds  = 5         // of reanalysis after input has reached a global or a field
+	maxRounds  = 4         // of analysis, as input reaches globals and fields
+	maxCallers = 3         // levels above their readers that are analysed again
 )
 
 var errTooComplex = errors.New("too complex")
 
+// Each root earns steps by its size. While more are spent than earned, as where input is
+// everywhere in a large program, budgets have no reserve. That keeps the cost linear.
+const allowance, maxAllowance = 8, 2_000_000
+
 // Analyse starts from every function, and from the top of every file.
 func Analyse(ctx context.Context, p *Project) (Result, error) {
-	a := &analysis{project: p, models: p.Models, seen: map[findingKey]int{}, result: Result{Unfinished: map[string]string{}}}
+	a := &analysis{project: p, models: p.Models, allowance: maxAllowance, seen: map[findingKey]int{}, result: Result{Unfinished: map[string]string{}}}
 	a.seed, a.touched, a.propertyFiles = maphash.MakeSeed(), map[string]*global{}, slices.Sorted(maps.Keys(p.Properties))
 	a.urlRules = a.models.Rule("ssrf").Mark | a.models.Rule("open-redirect").Mark
 	a.pathRule = a.models.Rule("path-traversal").Mark
@@ -135,7 +141,7 @@ func (a *analysis) roots() []*function {
 
 // start analyses one root.
 func (a *analysis) start(fn *function) {
-	fn.done = true
+	fn.done, a.allowance = true, min(a.allowance-a.steps, maxAllowance)
 	a.guarded(fn, func(f *frame) {
 		f.root(target{fn: fn})
 		f.publish()
@@ -155,28 +161,24 @@ func (a *analysis) guarded(fn *function, work func(*frame)) {
 }
 
 // invalidate forgets what was learned of the functions that read a cell which has since
-// grown, and of their callers.
+// grown, and of their callers a few levels up.
 func (a *analysis) invalidate() {
-	seen := map[*function]bool{}
-	var redo func(*function)
-	redo = func(fn *function) {
-		if seen[fn] {
-			return
-		}
-		seen[fn], fn.done, fn.summaries, fn.solves = true, false, nil, 0
-		for caller := range fn.callers {
-			redo(caller)
-		}
-		if fn.Parent != nil {
-			redo(a.function(fn.Parent))
-		}
-	}
+	var level []*function
 	for _, c := range a.grown {
-		for reader := range c.readers {
-			redo(reader)
-		}
+		level = slices.AppendSeq(level, maps.Keys(c.readers))
 	}
 	a.grown = nil
+	seen := map[*function]bool{}
+	for range maxCallers + 1 {
+		var next []*function
+		for _, fn := range level {
+			for ; fn != nil && !seen[fn]; fn = a.functions[fn.Parent] { // a closure is run by its parent
+				seen[fn], fn.done, fn.summaries, fn.solves = true, false, nil, 0
+				next = slices.AppendSeq(next, maps.Keys(fn.callers))
+			}
+		}
+		level = next
+	}
 }
 
 // initialising runs the top of a file or a constructor. Summaries that look at its results

@@ -15,6 +15,7 @@ const routeField = "<route>"
 // framework gives it.
 func (f *frame) root(t target) {
 	fn := t.fn
+	f.allowance += allowance * fn.Size
 	c := &call{at: &ir.Expr{Line: fn.Line}, name: fn.Name, spread: unknown}
 	if fn.owner != nil && fn.Kind != ir.ClassMethod {
 		t.self = f.allocate(site{callee: fn, n: -5}, &object{class: fn.owner, open: true})

@@ -40,7 +40,7 @@ func (f *frame) sink(c *call, api *model.API) {
 	}
 	if len(api.Args) == 0 {
 		if !f.detached {
-			f.report(at, nil, Finding{Secret: c.literal})
+			f.report(at, flow{}, c.literal)
 		}
 		return
 	}
@@ -151,7 +151,7 @@ func (f *frame) reach(h hit) {
 	switch {
 	case f.state.dead || f.harmless(h.rule, h.flow.marks):
 	case h.flow.id.slot == 0:
-		f.report(h.sinkAt, h.flow.trace.first().fn, Finding{Trace: h.flow.trace.flatten(), Origin: h.flow.marks})
+		f.report(h.sinkAt, h.flow, "")
 	case len(f.hits) < 256 && !slices.ContainsFunc(f.hits, func(old hit) bool { return old.sinkAt == h.sinkAt && old.flow.id == h.flow.id }):
 		f.hits = append(f.hits, h)
 	}
@@ -166,13 +166,21 @@ func (a *analysis) harmless(rule *model.Rule, marks model.Marks) bool {
 		has(model.Quoted|model.Unquoted) && rule.CWE == 95 // one string literal
 }
 
-func (a *analysis) report(at sinkAt, source *ir.Func, found Finding) {
-	found.Rule = at.rule
-	found.Sink = Step{Path: at.fn.File.Path, Function: at.fn.Name, Line: int(at.line), Verb: at.verb, Name: at.name}
-	key := findingKey{at.rule, at.fn.File, at.line, source}
-	if i, seen := a.seen[key]; !seen {
-		a.seen[key], a.result.Findings = len(a.result.Findings), append(a.result.Findings, found)
-	} else if found.Origin&notRemote < a.result.Findings[i].Origin&notRemote {
-		a.result.Findings[i] = found
+// report records a finding. Of two with one key, that with the more remote input stays.
+func (a *analysis) report(at sinkAt, in flow, secret string) {
+	key := findingKey{rule: at.rule, file: at.fn.File, line: at.line}
+	if in.trace != nil {
+		key.source = in.trace.first().fn
+	}
+	i, seen := a.seen[key]
+	if !seen {
+		i, a.result.Findings = len(a.result.Findings), append(a.result.Findings, Finding{})
+		a.seen[key] = i
+	} else if in.marks&notRemote >= a.result.Findings[i].Origin&notRemote {
+		return
+	}
+	a.result.Findings[i] = Finding{
+		Rule: at.rule, Trace: in.trace.flatten(), Origin: in.marks, Secret: secret,
+		Sink: Step{Path: at.fn.File.Path, Function: at.fn.Name, Line: int(at.line), Verb: at.verb, Name: at.name},
 	}
 }

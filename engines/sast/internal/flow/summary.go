@@ -73,8 +73,8 @@ func (b *budget) meets(flows []flow) {
 	}
 }
 
-func (b *budget) affords(fn *function) bool {
-	return b.left+b.reserve >= fn.Size
+func (b *budget) affords(fn *function, withReserve bool) bool {
+	return b.left >= fn.Size || withReserve && b.left+b.reserve >= fn.Size
 }
 
 // invoke calls one function of the project.
@@ -103,7 +103,7 @@ func (f *frame) invoke(c *call, t target) *value {
 
 // summaryFor returns the finest summary that can be afforded, or nil for none.
 func (f *frame) summaryFor(fn *function, values []*value) (*summary, *input) {
-	if fn.active == 0 && f.budget.affords(fn) {
+	if fn.active == 0 && f.budget.affords(fn, f.allowance > 0) {
 		if in := f.inputFor(fn, values, fine); in.detailed {
 			key := summaryKey{fn, in.key(f.seed)}
 			s := f.budget.summaries[key]

@@ -147,6 +147,9 @@ func (s *step) first() *step {
 // flatten lists a trace from its source. Of a long one it keeps the source and the end.
 func (s *step) flatten() []Step {
 	const most = 24
+	if s == nil {
+		return nil
+	}
 	var steps []Step
 	var add func(*step)
 	add = func(s *step) {
