@@ -49,8 +49,8 @@ type Options struct {
 
 	// Rules are capability rules to use besides the built-in ones.
 	Rules *Rules
-	// Keep, if set, is given each member that only Password opened, since [Engine.Open]
-	// could not get it again without. The content is not yet checked against the ref.
+	// Keep, if set, is given each member that only Password or a mail's password opened, since
+	// [Engine.Open] could not get it again without. The content is not yet checked against the ref.
 	Keep func(child *report.Child, content io.Reader) error
 	// KeepAll gives Keep every other child too.
 	KeepAll bool

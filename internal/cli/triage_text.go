@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"glovebox/engines/triage/report"
-	"glovebox/internal/escape"
 	"glovebox/internal/triageview"
 )
 
@@ -29,7 +27,7 @@ func drawTree(p *page, t *report.Tree) {
 	drawEntropy(p, t.Entropy)
 	drawFindings(p, &t.File, "")
 	drawList(p, "Imports worth a look", triageview.Imports(&t.File))
-	drawChildren(p, t.Children)
+	drawChildren(p, t)
 	for _, d := range t.Diagnostics {
 		p.Heading("From %s", d.Tool)
 		p.Block(d.Output)
@@ -37,6 +35,9 @@ func drawTree(p *page, t *report.Tree) {
 }
 
 func drawFindings(p *page, f *report.File, where string) {
+	for _, t := range triageview.Document(f) {
+		drawList(p, t.Title+where, t.Rows)
+	}
 	drawList(p, "Signatures"+where, triageview.Signatures(f))
 	drawList(p, "Capabilities"+where, triageview.Capabilities(f))
 	drawList(p, "YARA matches"+where, triageview.Matches(f))
@@ -89,45 +90,4 @@ func sparkline(curve []float64) string {
 		line[i] = bars[min(max(int(peak), 0), len(bars)-1)]
 	}
 	return string(line)
-}
-
-// drawChildren draws the tree, and then the findings in its most notable members.
-func drawChildren(p *page, children []report.Child) {
-	const detailed = 10
-	if len(children) == 0 {
-		return
-	}
-	hasFindings := func(c report.Child) bool {
-		return c.Assessment.Score > 0 || len(c.IOCs)+len(c.Capabilities)+len(c.Signatures) > 0
-	}
-	shown := slices.Clone(children)
-	if len(shown) > shownRows { // a child's score is its parent's too, so the tree stays joined
-		shown = slices.DeleteFunc(shown, func(c report.Child) bool { return c.Assessment.Score == 0 })
-	}
-	rows := [][]string{{"NAME", "FORMAT", "SIZE", "ASSESSMENT", "REF"}}
-	for _, c := range shown[:min(len(shown), shownRows)] {
-		name := strings.Repeat("   ", max(c.Depth-2, 0)) + strings.Repeat("└─ ", min(c.Depth-1, 1)) + triageview.Clip(c.Path, 60)
-		rows = append(rows, []string{name, c.Format, strconv.FormatInt(c.Size, 10), triageview.Level(c.Assessment.Level), c.Ref})
-	}
-	p.Heading("Contents (%d)", len(children))
-	if len(rows) > 1 {
-		p.Table("  ", rows)
-	}
-	if hidden := len(children) - (len(rows) - 1); hidden > 0 {
-		p.Line("  %d are not shown; --format json has all", hidden)
-	}
-	notable := slices.DeleteFunc(slices.Clone(children), func(c report.Child) bool { return !hasFindings(c) })
-	slices.SortStableFunc(notable, func(a, b report.Child) int { return b.Assessment.Score - a.Assessment.Score })
-	for _, c := range notable[:min(len(notable), detailed)] {
-		if reasons := c.Assessment.Reasons; len(reasons) > 1 { // the first is already among its parent's
-			p.Heading("%s: %s", c.Path, triageview.Level(c.Assessment.Level))
-			for _, reason := range reasons {
-				p.Line("  - %s", reason)
-			}
-		}
-		drawFindings(p, &c.File, " in "+escape.Line(triageview.Clip(c.Path, 60)))
-	}
-	if len(notable) > detailed {
-		p.Heading("%d more members have findings; --format json has all", len(notable)-detailed)
-	}
 }

@@ -73,7 +73,7 @@ func (l *closerLook) keep(child *report.Child, content io.Reader) error {
 		l.children.LoadOrStore(child.Ref, io.NewSectionReader(l.spool, at, child.Size))
 		content = io.NewSectionReader(l.spool, at, child.Size)
 	}
-	if child.Origin.UnlockedBy != report.GivenPassword {
+	if !child.Origin.NeedsPassword() {
 		return nil
 	}
 	l.pruned.Do(keptMembers(l.Env).prune)

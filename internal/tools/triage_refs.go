@@ -49,7 +49,7 @@ func sightings(tree *report.Tree, realPath string) (all []refs.Sighting) {
 			continue
 		}
 		kind := kindChild
-		if c.Origin.UnlockedBy == report.GivenPassword {
+		if c.Origin.NeedsPassword() {
 			kind = kindKept
 		}
 		all = append(all, refs.Sighting{Ref: c.Ref, Kind: kind, Location: string(location), Name: path.Base(c.Path)})
@@ -113,8 +113,8 @@ func unlessCredentials(place childPlace, content io.Reader, closers ...io.Closer
 	return r, place.Size, nil
 }
 
-// memberStore is a folder of the members that only a caller's password opened. Keeping
-// them is how their refs work with no password stored. Each is scrambled under its own
+// memberStore is a folder of the members that only a caller's or a mail's password opened.
+// Keeping them is how their refs work with no password stored. Each is scrambled under its own
 // hash, so that nothing runs it and no scanner removes it.
 type memberStore string
 

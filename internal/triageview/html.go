@@ -61,7 +61,7 @@ func HTML(w io.Writer, meta call.Meta, trees []*report.Tree) error {
 		page.add(listed{File: &tree.File}, "", true)
 		for i := range tree.Children {
 			c := &tree.Children[i]
-			page.add(listed{File: &c.File, Depth: c.Depth}, tree.Path, c.Assessment.Score > 0 || len(c.IOCs) > 0 || len(tree.Children) <= 20)
+			page.add(listed{File: &c.File, Depth: c.Depth}, tree.Path, c.Assessment.Score > 0 || len(c.IOCs) > 0 || c.Shortcut != nil || len(tree.Children) <= 20)
 		}
 	}
 	functions := template.FuncMap{"text": escape.Line, "lines": escape.Block, "level": Level,
@@ -85,6 +85,9 @@ func (p *htmlPage) add(row listed, within string, detailed bool) {
 	if f := row.File; detailed && len(p.Details) < mostDetailed {
 		row.Anchor = len(p.Details) + 1
 		d := detail{listed: row, Within: within, Facts: Facts(f), Chart: newChart(f)}
+		for _, t := range Document(f) {
+			d.addTable(t.Title, t.Rows)
+		}
 		d.addTable("Signatures", Signatures(f))
 		d.addTable("Capabilities", Capabilities(f))
 		d.addTable("YARA matches", Matches(f))

@@ -32,11 +32,19 @@ type Origin struct {
 	Kind       string `json:"kind" help:"member, slice, resource, overlay or embedded."`
 	Index      int    `json:"index,omitempty" help:"A member's place in its archive, from 1."`
 	Offset     int64  `json:"offset,omitempty" help:"Where it starts in its parent, if it lies there as it is."`
-	UnlockedBy string `json:"unlocked_by,omitempty" help:"The customary password that opened it, or \"given\" for the caller's."`
+	UnlockedBy string `json:"unlocked_by,omitempty" help:"The customary password that opened it, \"given\" for the caller's, or \"mail\" for one in the text of a mail that holds it."`
 }
 
-// GivenPassword stands for the caller's password, which is never reported.
-const GivenPassword = "given"
+// These stand for passwords that are not customary, and so are not reported.
+const (
+	GivenPassword = "given" // the caller's
+	MailPassword  = "mail"  // from the text of a mail that holds the file
+)
+
+// NeedsPassword reports whether the child cannot be had again from its parent alone.
+func (o Origin) NeedsPassword() bool {
+	return o.UnlockedBy == GivenPassword || o.UnlockedBy == MailPassword
+}
 
 // File is what was found in one file, the most important first.
 type File struct {
@@ -48,6 +56,12 @@ type File struct {
 	Assessment Assessment `json:"assessment"`
 	NotSeen    []Gap      `json:"not_seen,omitempty"`
 	Hashes     Hashes     `json:"hashes"`
+
+	Mail     *Mail     `json:"mail,omitempty"`
+	Shortcut *Shortcut `json:"shortcut,omitempty"`
+	Macros   []Macro   `json:"macros,omitempty"`
+	Actions  []Action  `json:"actions,omitempty"`
+	Links    []Link    `json:"links,omitempty"`
 
 	Identity          Identity     `json:"identity"`
 	Signatures        []Signature  `json:"signatures"`
@@ -117,6 +131,7 @@ const (
 	UTF16BE = "utf-16be"
 	Base64  = "base64"
 	XOR     = "xor"
+	Parsed  = "parsed" // read from a document's structure, so it has no offset or length
 )
 
 // Indicator is an address. The Length bytes at Offset, once decoded, are Value; under
@@ -127,7 +142,7 @@ type Indicator struct {
 	Offset    int64  `json:"offset"`
 	OffsetHex string `json:"offset_hex"`
 	Length    int    `json:"length"`
-	Encoding  string `json:"encoding" help:"ascii, utf-16le, utf-16be, base64 or xor."`
+	Encoding  string `json:"encoding" help:"ascii, utf-16le, utf-16be, base64, xor, or parsed: read from a document's structure, with no offset."`
 	Key       int    `json:"key,omitempty" help:"The byte, for xor."`
 	Wide      bool   `json:"wide,omitempty" help:"The text under base64 or xor is UTF-16."`
 	Count     int    `json:"count" help:"How often it occurs; offset is the first."`

@@ -78,6 +78,8 @@ type node struct {
 	parent *node
 	origin *report.Origin
 	depth  int
+
+	passwords []string // from the text of a mail
 }
 
 // Do sends all that is found in file to sink. The error is the sink's.
@@ -125,11 +127,10 @@ func (r *run) file(n *node) {
 	format := r.detect(n.Data)
 	format.describe(n.Data, facts)
 	if r.Plain {
-		format.read, format.program = nil, false
+		format.read, format.parse, format.program = nil, nil, false
 	}
-	if format.read != nil {
-		guard(facts, func() { format.read(n.Data, facts) })
-	}
+	members := format.open(n.Data, facts)
+	n.passwords = facts.Passwords
 	if format.program {
 		guard(facts, func() { toolchain.Prepare(n.Data, facts) })
 	}
@@ -142,14 +143,14 @@ func (r *run) file(n *node) {
 	}
 	guard(facts, func() { r.pass(n, format, facts) })
 
-	if n.origin != nil && (r.KeepAll || n.origin.UnlockedBy == report.GivenPassword) && facts.Hashes.SHA256 != "" {
+	if n.origin != nil && (r.KeepAll || n.origin.NeedsPassword()) && facts.Hashes.SHA256 != "" {
 		message.Content = new(n.Size())
 		r.send(message, n.Reader())
 	} else {
 		r.send(message, nil)
 	}
 	if !r.Plain {
-		r.contents(n, format.members, embedded.found)
+		r.contents(n, members, embedded.found)
 	}
 }
 
@@ -161,6 +162,8 @@ func (r *run) pass(n *node, format format, facts *sample.Facts) {
 	if format.members != nil { // its members are searched, each as the kind of file that it is
 		options.Phrases = nil
 	}
+	// A mail's raw bytes would give indicators that are cut at line ends, or that only seem hidden.
+	options.NoText = facts.Mail != nil || facts.Format == "mbox"
 	if r.Deep {
 		var sum hash.Hash = ssdeep.New()
 		facts.Taps = append(facts.Taps, sample.Tap{
@@ -171,9 +174,16 @@ func (r *run) pass(n *node, format format, facts *sample.Facts) {
 	found := r.scanner.Scan(n.Data, facts, options)
 	if format.program {
 		toolchain.Identify(n.Data, facts, found, min(r.Threshold, assess.DefaultThreshold))
+	} else {
+		dropVocabularies(facts)
+		addParsed(facts)
 	}
 	facts.SuspiciousImports = suspiciousImports(facts)
-	facts.Capabilities = rules.Match(r.rules, facts.Format, r.observe(facts, found))
+	kind := facts.Format
+	if kind == "html" || kind == "svg" { // for the scripts in it
+		kind = "script"
+	}
+	facts.Capabilities = rules.Match(r.rules, kind, r.observe(facts, found))
 }
 
 // observe gathers what rules can ask for.

@@ -29,7 +29,7 @@ type carver struct {
 // watch has the pass show c the file's bytes.
 func (c *carver) watch(f format) {
 	facts := c.facts
-	if !f.program && f.members == nil {
+	if !f.program && f.members == nil && (f.parse == nil || f.name == "unknown") {
 		c.parts, c.next = []sample.Part{{Span: sample.Span{Size: c.data.Size()}, Kind: "embedded", Name: "embedded"}}, 1
 	}
 	for _, part := range facts.Parts {
@@ -98,7 +98,7 @@ func (c *carver) try(part sample.Part, at int64) {
 	switch whole := at == part.Offset; {
 	case f.name == "elf" && elf.Extent(d) == 0, !f.program && f.members == nil && !f.closed:
 		return
-	case f.closed && !slices.Contains([]string{"rar", "cab", "ace", "iso"}, f.name): // a licence in RTF is no payload
+	case f.closed && !slices.Contains([]string{"rar", "cab", "ace"}, f.name): // a licence in RTF is no payload
 		return
 	case f.name == "pe" && !whole:
 		size = pe.Extent(d)

@@ -61,6 +61,9 @@ func (r *run) source(n *node) archive.Source {
 	if r.Password != "" {
 		s.Passwords = slices.Concat([]string{r.Password}, customary)
 	}
+	for holder := n.parent; holder != nil; holder = holder.parent {
+		s.Passwords = slices.Concat(s.Passwords, holder.passwords)
+	}
 	return s
 }
 
@@ -92,8 +95,13 @@ func (r *run) member(parent *node, m archive.Member, index int, gaps *sample.Fac
 	defer r.release(r.scratchUsed)
 	d, password, err := r.unpack(m)
 	r.explain(gaps, fmt.Sprintf("%.100q", name), err)
-	if origin.UnlockedBy = password; password != "" && !slices.Contains(customary, password) {
+	switch {
+	case password == "" || slices.Contains(customary, password):
+		origin.UnlockedBy = password
+	case password == r.Password:
 		origin.UnlockedBy = report.GivenPassword
+	default:
+		origin.UnlockedBy = report.MailPassword
 	}
 	if err == nil || d.Size() > 0 {
 		r.child(&node{Data: d, name: name, parent: parent, origin: origin})
@@ -207,7 +215,10 @@ func (w *sparseWriter) Write(p []byte) (n int, err error) {
 
 // extract sends the bytes of the member that the job names.
 func (r *run) extract(n *node) {
-	members, gaps, index := r.detect(n.Data).members, new(sample.Facts), 0
+	format, facts := r.detect(n.Data), new(sample.Facts)
+	format.describe(n.Data, facts)
+	format.read = nil // members do not depend on it
+	members, gaps, index := format.open(n.Data, facts), new(sample.Facts), 0
 	if members == nil {
 		return
 	}

@@ -9,10 +9,15 @@ import (
 
 	"glovebox/engines/triage/internal/android"
 	"glovebox/engines/triage/internal/archive"
+	"glovebox/engines/triage/internal/cfb"
 	"glovebox/engines/triage/internal/class"
 	"glovebox/engines/triage/internal/dex"
 	"glovebox/engines/triage/internal/elf"
+	"glovebox/engines/triage/internal/lnk"
 	"glovebox/engines/triage/internal/macho"
+	"glovebox/engines/triage/internal/mail"
+	"glovebox/engines/triage/internal/office"
+	"glovebox/engines/triage/internal/pdf"
 	"glovebox/engines/triage/internal/pe"
 	"glovebox/engines/triage/internal/sample"
 )
@@ -23,6 +28,7 @@ type format struct {
 	is      func(sample.Data) bool
 	read    func(sample.Data, *sample.Facts) // its structure; may be nil
 	members archive.Walk                     // nil if it has none
+	parse   parser                           // for a document, in place of those two
 	program bool
 	closed  bool // it holds files or code that nothing here can reach
 }
@@ -50,6 +56,13 @@ func formats() []format {
 		{name: "zstd", is: magic(0, "\x28\xb5\x2f\xfd"), members: archive.Zstd},
 		{name: "ar", is: magic(0, "!<arch>\n"), members: archive.Ar},
 		{name: "tar", is: magic(257, "ustar\x00", "ustar  \x00"), members: archive.Tar},
+		{name: "iso", is: archive.IsISO, members: archive.ISO},
+
+		{name: "ole", is: magic(0, cfb.Magic), parse: parseCompound},
+		{name: "rtf", is: magic(0, `{\rt`), parse: office.ReadRTF},
+		{name: "lnk", is: magic(0, lnk.Magic), parse: lnk.Read},
+		{name: "mail", is: mail.Is, parse: mail.Read},
+		{name: "pdf", is: isPDF, parse: pdf.Read},
 
 		{name: "rar", is: magic(0, "Rar!\x1a\x07"), closed: true},
 		{name: "cab", is: magic(0, "MSCF\x00\x00\x00\x00"), closed: true},
@@ -60,12 +73,12 @@ func formats() []format {
 		{name: "rpm", is: magic(0, "\xed\xab\xee\xdb"), closed: true},
 		{name: "xar", is: magic(0, "xar!\x00"), closed: true},
 		{name: "squashfs", is: magic(0, "hsqs"), closed: true},
-		{name: "iso", is: magic(0x8001, "CD001", "BEA01"), closed: true},
 		{name: "vhd", is: magic(0, "conectix", "vhdxfile"), closed: true},
-		{name: "ole", is: magic(0, "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), closed: true},
 		{name: "onenote", is: magic(0, "\xe4\x52\x5c\x7b\x8c\xd8\xa7\x4d"), closed: true},
-		{name: "pdf", is: magic(0, "%PDF-"), closed: true},
-		{name: "rtf", is: magic(0, `{\rt`), closed: true},
+		{name: "tnef", is: magic(0, "\x78\x9f\x3e\x22"), closed: true},
+		{name: "chm", is: magic(0, "ITSF\x03\x00"), closed: true},
+		{name: "activemime", is: magic(0, "ActiveMime\x00"), closed: true},
+		{name: "pst", is: magic(0, "!BDN"), closed: true},
 
 		// These are named so that their high entropy needs no explaining.
 		{name: "image", is: magic(0, "\x89PNG\r\n", "\xff\xd8\xff", "GIF87a", "GIF89a")},
@@ -81,7 +94,7 @@ func (a *Analyser) detect(d sample.Data) format {
 			return f
 		}
 	}
-	return format{name: "unknown"}
+	return format{name: "unknown", parse: parseText}
 }
 
 // describe says what needs no reader.
@@ -98,7 +111,7 @@ func (f format) describe(d sample.Data, facts *sample.Facts) {
 	}
 }
 
-// readZip tells Java and Android packages from other archives.
+// readZip tells Java and Android packages and documents from other archives.
 func readZip(d sample.Data, facts *sample.Facts) {
 	r, err := zip.NewReader(d, d.Size())
 	if err != nil {
@@ -113,6 +126,8 @@ func readZip(d sample.Data, facts *sample.Facts) {
 		readManifest(d, facts)
 	case has(func(name string) bool { return name == "META-INF/MANIFEST.MF" || strings.HasSuffix(name, ".class") }):
 		facts.Format = "jar"
+	default:
+		office.ReadZipped(r, facts)
 	}
 }
 

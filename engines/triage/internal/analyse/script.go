@@ -19,6 +19,7 @@ var languages = []language{
 		"iex |iex(|set-itemproperty|get-childitem|.downloadstring(|.downloadfile(|param(|[convert]::|-executionpolicy|-uri |-outfile "},
 	{"batch", ".bat .cmd", "", "@echo off|%~dp0|setlocal|goto :|%errorlevel%|%temp%|%appdata%|\nrem |set /a|start /b"},
 	{"vbscript", ".vbs .vbe .wsf", "", "createobject(|\ndim |end sub|end function|on error resume next|wscript.echo|wscript.shell\")\r\n"},
+	{"vba", ".vba .bas", "", "attribute vb_name|\nattribute vb_"},
 	{"javascript", ".js .jse .mjs .hta", "node nodejs", "activexobject(|function(|function (|\nvar |console.log(|require(|eval(|=> {|\"use strict\""},
 	{"python", ".py .pyw", "python", "\nimport |\ndef |__name__|\nfrom |os.system(|print(|subprocess."},
 	{"shell", ".sh .bash .zsh .command", "sh bash dash zsh ksh ash busybox", "\nfi\n|; then|\ndone\n|/dev/null|chmod +x|\nexport |esac|/dev/tcp/"},
@@ -27,7 +28,7 @@ var languages = []language{
 	{"applescript", ".applescript", "osascript", "tell application|end tell|do shell script"},
 }
 
-// describeText recognises text and scripts, in UTF-8, a code page or UTF-16.
+// describeText recognises text, pages and scripts, in UTF-8, a code page or UTF-16.
 func describeText(d sample.Data, facts *sample.Facts) {
 	const enough = 16 << 10
 	text, charset := narrow(d.At(0, enough))
@@ -37,7 +38,10 @@ func describeText(d sample.Data, facts *sample.Facts) {
 		return
 	}
 	facts.Format, facts.Identity.Charset = "text", charset
-	if name := languageOf("\n"+strings.ToLower(string(text)), strings.ToLower(path.Ext(facts.Path))); name != "" || shebang {
+	lower := strings.ToLower(string(text))
+	if page := markupFormat(lower, facts.Path); page != "" && !shebang {
+		facts.Format = page
+	} else if name := languageOf("\n"+lower, strings.ToLower(path.Ext(facts.Path))); name != "" || shebang {
 		facts.Format, facts.Identity.Language = "script", name
 	}
 }
@@ -99,7 +103,7 @@ func languageOf(text, extension string) string {
 	for _, l := range languages {
 		n := 0
 		for sign := range strings.SplitSeq(l.signs, "|") {
-			if decisive := sign == "<?php" || sign == "@echo off"; decisive && strings.HasPrefix(text[1:], sign) {
+			if decisive := sign == "<?php" || sign == "@echo off" || sign == "attribute vb_name"; decisive && strings.HasPrefix(text[1:], sign) {
 				return l.name
 			}
 			if sign != "" && strings.Contains(text, sign) {

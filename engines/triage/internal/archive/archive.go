@@ -5,11 +5,14 @@ package archive
 import (
 	"archive/tar"
 	"bufio"
+	"bytes"
+	"cmp"
 	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -45,6 +48,30 @@ type Member struct {
 	// bytes lie in the container as they are, at Offset.
 	Read   func(consume func(io.Reader) error) (password string, err error)
 	Offset int64
+}
+
+// Decoded is a member whose bytes are worked out when they are asked for. With an error,
+// decode returns those before the damage.
+func Decoded(name string, decode func() ([]byte, error)) Member {
+	return Member{Name: name, Size: -1, Read: func(consume func(io.Reader) error) (string, error) {
+		content, err := decode()
+		return "", cmp.Or(consume(bytes.NewReader(content)), err)
+	}}
+}
+
+// Held is a member whose bytes are at hand.
+func Held(name string, content []byte) Member {
+	m := Decoded(name, func() ([]byte, error) { return content, nil })
+	m.Size = int64(len(content))
+	return m
+}
+
+// List is a [Walk] of members that are already known.
+func List(members []Member) Walk {
+	return func(_ Source, yield func(Member) bool) error {
+		slices.Values(members)(yield)
+		return nil
+	}
 }
 
 // Walk yields each member in a fixed order, until yield returns false.

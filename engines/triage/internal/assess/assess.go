@@ -47,6 +47,14 @@ func Tree(t *report.Tree) {
 
 func file(f *report.File, children []*report.Child) {
 	s := &scale{File: f}
+	slices.Reverse(children)
+	s.name()
+	s.mail()
+	s.links()
+	s.actions()
+	s.macros(children)
+	s.shortcut()
+	s.cargo(children)
 	s.structure()
 	s.entropy()
 	s.signatures()
@@ -55,7 +63,6 @@ func file(f *report.File, children []*report.Child) {
 	if len(f.NotSeen) > 0 {
 		s.add(low, "part of it was not seen: %s", strings.Split(f.NotSeen[0].Message, "; ")[0])
 	}
-	slices.Reverse(children)
 	score := max(s.score(), s.contents(children))
 	slices.SortStableFunc(s.reasons, func(a, b reason) int { return b.weight - a.weight })
 
@@ -181,7 +188,7 @@ func (s *scale) indicators() {
 		found := s.IOCs[i]
 		s.add(medium, "holds %s hidden by %s at %#x", noun(found.Type), found.Encoding, found.Offset)
 	}
-	if i := slices.IndexFunc(s.IOCs, IsPublicAddress); i >= 0 && s.Format != "text" {
+	if i := slices.IndexFunc(s.IOCs, IsPublicAddress); i >= 0 && s.Format != "text" && s.Mail == nil {
 		s.add(low, "holds a fixed internet address at %#x", s.IOCs[i].Offset)
 	}
 }
@@ -203,7 +210,9 @@ func (s *scale) contents(children []*report.Child) int {
 	score := 0
 	for _, c := range children[:min(len(children), named)] {
 		if a := c.Assessment; a.Score > 0 {
-			s.add(a.Score, "holds %.80q, which is %s: %s", c.Path, a.Level, a.Reasons[0])
+			if !slices.ContainsFunc(s.reasons, func(r reason) bool { return r.text == a.Reasons[0] }) || a.Score > s.score() { // as a mail's is its body's
+				s.add(a.Score, "holds %.80q, which is %s: %s", c.Path, a.Level, a.Reasons[0])
+			}
 			score = max(score, a.Score)
 		}
 	}

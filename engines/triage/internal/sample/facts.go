@@ -72,7 +72,10 @@ type Facts struct {
 	Parts    []Part
 	Taps     []Tap
 
+	Passwords []string // that its text offers for the files inside it
+
 	entries, text int
+	links         map[report.Link]bool
 }
 
 // Gap records something that was not seen.

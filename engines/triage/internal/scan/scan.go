@@ -27,6 +27,7 @@ type Options struct {
 	Threshold   float64
 	CurvePoints int
 	Phrases     *Phrases
+	NoText      bool      // look for no indicators or phrases
 	Deadline    time.Time // zero for none
 }
 
@@ -56,7 +57,9 @@ func (s *Scanner) Scan(d sample.Data, facts *sample.Facts, o Options) map[string
 			hashing.Go(hashChunk)
 		}
 		meter.add(v.own())
-		s.text.scan(v)
+		if !o.NoText {
+			s.text.scan(v)
+		}
 		for _, tap := range facts.Taps {
 			tap.Chunk(v.base+int64(v.lo), v.own())
 		}
