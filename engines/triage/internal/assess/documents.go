@@ -131,7 +131,8 @@ func (s *scale) cargo(children []*report.Child) {
 		return
 	}
 	for _, c := range children {
-		own := len(s.Macros)+len(s.Actions) > 0 && c.Format == "script" // its own code, which is weighed already
+		// A PDF file's own code is weighed as its action.
+		own := s.Format == "pdf" && len(s.Actions) > 0 && (strings.HasPrefix(c.Path, "script-") || strings.HasPrefix(c.Path, "launch-"))
 		switch {
 		case isPage && slices.Contains([]string{"pe", "lnk", "iso", "vhd", "zip", "7z", "rar", "onenote"}, c.Format):
 			s.add(medium, "smuggles %.80q (%s) in base64", c.Path, c.Format)
