@@ -127,7 +127,7 @@ func TestTheImage(t *testing.T) {
 	agent := (&webServer{site: s, url: "http://" + free.Addr().String()}).connect("a-token-for-this-test", "")
 	triage, _ := agent.try("mcp_triage_binary", `{"file_path": "ls"}`)
 	readelf, _ := agent.try("mcp_run_diagnostic_tool", `{"tool_name": "readelf", "target_file": "ls"}`)
-	requireAll(t, triage+readelf, `"format":"ELF64"`, "ELF Header", `"backend":"docker"`)
+	requireAll(t, triage+readelf, `"format":"elf"`, "ELF Header", `"backend":"docker"`)
 	requireAll(t, sh(t, env, `docker run --rm --network none --user 0:0 -w / --cap-drop ALL --cap-add DAC_READ_SEARCH -v "$1:/host:ro" glovebox assess --root /host --state-dir /var/lib/glovebox`,
 		s.dir+"/host"), "A cron line starts")
 }
@@ -135,5 +135,5 @@ func TestTheImage(t *testing.T) {
 func TestInstallFromAGitURL(t *testing.T) {
 	s := newSite(t)
 	sh(t, nil, `git clone -q "file://$PWD" "$1/clone"; make -C "$1/clone" install PREFIX="$1/usr"; rm -rf "$1/clone"`, s.dir)
-	requireAll(t, sh(t, s.env, `cd "$1/workspace"; ../usr/bin/glovebox triage /bin/ls; ../usr/bin/glovebox run readelf /bin/ls -- -h`, s.dir), "ELF64", "ELF Header")
+	requireAll(t, sh(t, s.env, `cd "$1/workspace"; ../usr/bin/glovebox triage /bin/ls; ../usr/bin/glovebox run readelf /bin/ls -- -h`, s.dir), "ELF64 executable", "ELF Header")
 }
