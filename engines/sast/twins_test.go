@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -41,6 +42,28 @@ func TestTwins(t *testing.T) {
 			}
 			t.Logf("%d findings", len(want))
 		})
+	}
+}
+
+// TestFocusLosesNothingThatPassesThroughIt holds a focused scan against a whole one.
+func TestFocusLosesNothingThatPassesThroughIt(t *testing.T) {
+	fsys, scanner := os.DirFS("testdata"), new(Scanner)
+	through := func(focus []string, file string) (places []string) {
+		r, err := scanner.Scan(t.Context(), fsys, Options{Focus: focus})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, f := range r.Findings {
+			if slices.ContainsFunc(f.Trace, func(s Step) bool { return s.Path == file }) {
+				places = append(places, fmt.Sprint(f.Path, ":", f.Line))
+			}
+		}
+		return places
+	}
+	for _, file := range []string{"python/shop/text.py", "javascript/lib/text.js", "javascript/lib/jobs.ts", "go/store/store.go", "java/shop/util/Text.java", "java/shop/util/Filter.java"} {
+		if want, got := through(nil, file), through([]string{file}, file); len(want) == 0 || !slices.Equal(want, got) {
+			t.Errorf("through %s: got %v, want %v", file, got, want)
+		}
 	}
 }
 
