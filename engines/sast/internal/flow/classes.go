@@ -141,7 +141,10 @@ func (a *analysis) overriders(c *class, name string) []*function {
 	var found []*function
 	if c.Interface && c.File.Language == ir.Go {
 		for _, fn := range a.methods[keyOf(ir.Go, name)] {
-			lacks := func(m *ir.Func) bool { return methodsOf(a.lineage(fn.owner).classes, m.Name) == nil }
+			lacks := func(m *ir.Func) bool {
+				own := methodsOf(a.lineage(fn.owner).classes, m.Name)
+				return own == nil || own[0].Arity != m.Arity
+			}
 			if len(found) <= maxTargets && !slices.ContainsFunc(c.Methods, lacks) {
 				found = append(found, fn)
 			}

@@ -83,6 +83,7 @@ type Func struct {
 
 	Kind       FuncKind
 	Owner      string // the type that a Go method belongs to, which may be in another file
+	Arity      [2]int // of a Go method: how many parameters and results it has
 	Receiver   int32  // the variable for this or self, or -1
 	Params     []Param
 	Returns    *Expr // the declared type of its first result

@@ -96,11 +96,24 @@ func (g *golang) declaration(n *syntax.Node) {
 	if receiver == nil {
 		g.set(n, g.declare(n, name, nil), value)
 	} else if owner := g.typeOf(receiver.Child("type")); owner != nil {
-		fn.Kind, fn.Owner = ir.Method, owner.Name
+		fn.Kind, fn.Owner, fn.Arity = ir.Method, owner.Name, arity(n)
 	}
 	if n.Child("body") == nil {
 		g.later = append(g.later, func() { fn.Blocks = nil })
 	}
+}
+
+func arity(n *syntax.Node) (counts [2]int) {
+	for i, list := range []*syntax.Node{n.Child("parameters"), n.Child("result")} {
+		if list != nil && list.Kind() != "parameter_list" {
+			counts[i] = 1
+			continue
+		}
+		for p := range list.Named() {
+			counts[i] += max(len(p.All("name")), 1)
+		}
+	}
+	return counts
 }
 
 func (g *golang) functionBody(n *syntax.Node) {
@@ -148,7 +161,7 @@ func (g *golang) typeSpec(n *syntax.Node) {
 			class.Interface = true
 			for m := range definition.Named() {
 				if m.Kind() == "method_elem" {
-					class.Methods = append(class.Methods, &ir.Func{Name: m.Child("name").Text(), File: g.file, Class: class, Kind: ir.Method})
+					class.Methods = append(class.Methods, &ir.Func{Name: m.Child("name").Text(), File: g.file, Class: class, Kind: ir.Method, Arity: arity(m)})
 				}
 			}
 		default:

@@ -21,6 +21,11 @@ type dropper struct{}
 
 func (dropper) Text(string) string { return "ls" }
 
+// unrelated has the name of the method, and yet is no texter.
+type unrelated struct{}
+
+func (unrelated) Text(s string) { run.Command(s) }
+
 type job struct{ command, name string }
 
 func (j *job) set(command string) { j.command = command }
