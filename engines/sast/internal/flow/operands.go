@@ -104,6 +104,8 @@ func (f *frame) fits(c *call, v *value, cond model.Condition) bool {
 		return v == omitted
 	case model.Tainted:
 		return len(f.flowsIn(v)) > 0
+	case model.IsRooted:
+		return len(having(v.flows, model.Rooted)) == len(v.flows) && !v.hasObjects()
 	case model.IsList:
 		return f.gather(v, listOnly) != nil
 	case model.IsMap:

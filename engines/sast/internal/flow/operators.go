@@ -127,6 +127,8 @@ func (f *frame) concat(parts ...*value) *value {
 			var add model.Marks
 			if fixesHost(text.String()) {
 				add = f.urlRules
+			} else if text.String() == "/" {
+				add = model.Rooted
 			}
 			if others {
 				in = marked(in, add|model.Embedded, ofShape|model.Structured)

@@ -93,6 +93,7 @@ const (
 	Absent       Quality = "absent"
 	Tainted      Quality = "tainted"
 	IsMap        Quality = "map"
+	IsRooted     Quality = "rooted" // its input begins with a slash
 	IsList       Quality = "list"
 	IsFunction   Quality = "function"
 	Literal      Quality = "literal" // a constant text that is not empty
@@ -116,7 +117,7 @@ func (l *Library) conditions(written lines) ([]Condition, error) {
 			c.Type = l.root.make(value)
 		default:
 			c.Quality = Quality(value)
-			known := []Quality{On, Off, Absent, Tainted, IsMap, IsList, IsFunction, Literal, Backtracking}
+			known := []Quality{On, Off, Absent, Tainted, IsRooted, IsMap, IsList, IsFunction, Literal, Backtracking}
 			if test != "is" && test != "not" || !slices.Contains(known, c.Quality) {
 				err = fmt.Errorf("%q is no condition; after the operand put ~ PATTERN, : TYPE, or is and one of %v", line, known)
 			}

@@ -74,6 +74,8 @@ func files(r *http.Request) {
 	os.ReadFile(filepath.Join("/srv", x)) // want 22
 	os.ReadFile(filepath.Join("/srv", filepath.Base(x)))
 	os.ReadFile(filepath.Clean(x)) // want 22
+	os.ReadFile(filepath.Join("/srv", filepath.Clean("/"+x)))
+	os.ReadFile(filepath.Join("/srv", "/"+x)) // want 22
 	real := filepath.Join("/srv", x)
 	if strings.HasPrefix(real, "/srv/") {
 		os.Open(real)

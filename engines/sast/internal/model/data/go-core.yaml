@@ -98,7 +98,7 @@ apis:
 - {match: "os.TempDir", does: temp-dir}
 - {match: "{path/filepath,path}.{Join,Clean,Abs,EvalSymlinks,Rel}", whole: true, cleans: normalised}
 - {match: "{path/filepath,path}.Join", does: path, when: 0 ~ ^/tmp}
-- {match: "{path/filepath,path}.Clean", cleans: path-traversal, when: '0 ~ ^/\x00'}
+- {match: "{path/filepath,path}.Clean", cleans: path-traversal, when: 0 is rooted}
 - {match: "path/filepath.{FromSlash,ToSlash}", whole: true}
 - {match: "{path/filepath,path}.{Base,Ext} github.com/cyphar/filepath-securejoin.SecureJoin", cleans: path-traversal}
 - {match: "path/filepath.IsLocal io/fs.ValidPath", checks: path-traversal}
