@@ -22,7 +22,7 @@ func TestDocumentsFromRealProgramsAreNotSuspicious(t *testing.T) {
 		}
 	}
 	convert("letter.html", "odt:writer8")
-	convert("out/letter.odt", "docx", "doc", "rtf", "pdf", "html")
+	convert("out/letter.odt", "docx:MS Word 2007 XML", "doc:MS Word 97", "rtf:Rich Text Format", "pdf", "html")
 	convert("sheet.csv", "xlsx", "xls", "ods")
 	tool(t, dir+"/out", "qpdf", "qpdf", "--object-streams=generate", "letter.pdf", "--add-attachment", "sheet.xlsx", "--", "letter-packed.pdf")
 	tool(t, dir+"/out", "python3", "python3", "-c", `

@@ -49,6 +49,7 @@ var Triage = &call.Tool[TriageInput, TriageResult]{
 	Title: "Triage a file",
 	Description: "Examine a suspicious file without running it: format, hashes, signatures, capabilities, network indicators " +
 		"with their offsets, sections and entropy, and the files inside it, each with a ref that other tools accept. " +
+		"A mail or a document also gives its senders, links and macros. " +
 		"Use it first on any unknown file. A folder gives a ranked list. nothing_found does not mean that a file is safe.",
 	Traits:    policy.Traits{Sets: []string{policy.Respond}, Effect: policy.ReadOnly, Idempotent: true},
 	Untrusted: true,

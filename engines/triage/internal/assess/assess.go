@@ -184,13 +184,20 @@ func (s *scale) behaviour() {
 
 // indicators gives places, not values, so that a reason can be pasted anywhere.
 func (s *scale) indicators() {
-	if i := slices.IndexFunc(s.IOCs, report.Indicator.Hidden); i >= 0 {
+	if i := slices.IndexFunc(s.IOCs, s.concealed); i >= 0 {
 		found := s.IOCs[i]
 		s.add(medium, "holds %s hidden by %s at %#x", noun(found.Type), found.Encoding, found.Offset)
 	}
 	if i := slices.IndexFunc(s.IOCs, IsPublicAddress); i >= 0 && s.Format != "text" && s.Mail == nil {
 		s.add(low, "holds a fixed internet address at %#x", s.IOCs[i].Offset)
 	}
+}
+
+// concealed leaves out what a link in a page or a text has in base64, as those that count clicks do.
+func (s *scale) concealed(i report.Indicator) bool {
+	return i.Hidden() && (s.Format != "html" && s.Format != "text" || !slices.ContainsFunc(s.IOCs, func(url report.Indicator) bool {
+		return url.Offset < i.Offset && i.Offset < url.Offset+int64(url.Length) && url.Type == report.URL && !url.Hidden()
+	}))
 }
 
 func noun(indicatorType string) string {

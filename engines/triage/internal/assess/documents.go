@@ -47,6 +47,9 @@ func (s *scale) links() {
 	if has(report.LinkObject) {
 		s.add(medium, "loads an object or a document from another computer")
 	}
+	if slices.ContainsFunc(s.Links, reachesWindows) {
+		s.add(medium, "a link is handed to a part of Windows that attacks are known to misuse")
+	}
 	if has(report.LinkData) {
 		s.add(low, "refers to data in another file")
 	}
@@ -56,6 +59,12 @@ func (s *scale) links() {
 	if s.Format == "svg" && s.hasTrait("script") {
 		s.add(medium, "is an image that holds a script")
 	}
+}
+
+func reachesWindows(l report.Link) bool {
+	scheme, _, _ := strings.Cut(strings.ToLower(l.Target), ":")
+	return slices.Contains([]string{"mhtml", "ms-msdt", "search-ms", "search", "ms-officecmd", "ms-appinstaller", "script"}, scheme) ||
+		l.Kind == report.LinkObject && slices.Contains([]string{".html!", ".htm!", ".html", ".hta", ".rtf"}, extension(l.Target))
 }
 
 func (s *scale) actions() {

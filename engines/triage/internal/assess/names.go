@@ -53,6 +53,9 @@ func (s *scale) name() {
 	}
 	formats := promised(last)
 	switch {
+	case runsWhenOpened(last) && slices.Contains([]string{"mail", "mbox", "pdf", "rtf", "image", "media"}, s.Format):
+		// Windows goes by the name, and its script hosts read past a false header.
+		s.add(high, "its name ends in %s, so it would be run, but it starts like a harmless file (%s)", last, s.Format)
 	case formats == nil || slices.Contains(formats, s.Format) || s.Format == "unknown" || s.Size == 0:
 	case slices.Contains([]string{"pe", "elf", "macho", "lnk"}, s.Format):
 		s.add(high, "its name ends in %s, but it is a program or a shortcut (%s)", last, s.Format)

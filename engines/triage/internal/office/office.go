@@ -60,7 +60,11 @@ type openField struct {
 	separated          bool
 }
 
-func (f *fields) begin() { f.open = append(f.open, openField{}) }
+// begin forgets the oldest field if many are open, since binary data is full of false starts.
+func (f *fields) begin() {
+	const mostOpen = 64
+	f.open = append(f.open[max(len(f.open)-mostOpen, 0):], openField{})
+}
 
 func (f *fields) separate() {
 	if n := len(f.open); n > 0 {

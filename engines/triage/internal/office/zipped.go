@@ -80,7 +80,7 @@ func (z *zipped) relationships(name, part string) {
 // content finds fields and DDE links, and puts the text of each hyperlink in shown.
 func (z *zipped) content(name string, shown map[string]string) {
 	f, hyperlink := &fields{facts: z.facts}, ""
-	z.eachIfAny(name, []string{"fld", "dde", "hyperlink", "dbPr", "webPr"}, func(t xml.Token) {
+	z.eachIfAny(name, []string{"fld", "dde", "hyperlink", "webPr", "ppaction"}, func(t xml.Token) {
 		switch t := t.(type) {
 		case xml.CharData:
 			if f.write(t); hyperlink != "" && shown != nil && len(shown[hyperlink]) < sample.MaxName {
@@ -105,6 +105,10 @@ func (z *zipped) content(name string, shown map[string]string) {
 				field(z.facts, attribute(t, "instr"), "")
 			case "ddeLink":
 				z.facts.Action(report.ActionDDE, attribute(t, "ddeService")+" "+attribute(t, "ddeTopic"), true)
+			case "hlinkClick", "hlinkHover", "hlinkMouseOver":
+				if attribute(t, "action") == "ppaction://program" {
+					z.facts.Action(report.ActionLaunch, "one of its links", false)
+				}
 			case "webPr":
 				external(z.facts, report.LinkData, attribute(t, "url"))
 			}

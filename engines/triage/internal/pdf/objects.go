@@ -126,7 +126,11 @@ func (f *file) number(v *value, key string) int { return cmp.Or(f.get(v, key), n
 // text returns the start of a name or a string.
 func (f *file) text(v *value, key string) string {
 	text := cmp.Or(f.get(v, key), new(value)).text
-	return string(decodeText([]byte(text[:min(len(text), 4*sample.MaxName)])))
+	text = text[:min(len(text), 4*sample.MaxName)]
+	if f.expanded -= len(text); text == "" || f.expanded < 0 { // any number of objects can refer to one string
+		return ""
+	}
+	return string(decodeText([]byte(text)))
 }
 
 // list returns the items of an array, or any other value alone.

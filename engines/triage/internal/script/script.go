@@ -12,16 +12,16 @@ import (
 )
 
 const (
-	shortestCommand = 8  // digits
-	shortestFile    = 40 // digits
-	mostCarried     = 10_001
+	shortestCommand = 8      // digits
+	shortestFile    = 40     // digits
+	mostCarried     = 10_001 // one more than a sample may have children, so that the excess is reported
 )
 
 // files are how the files that are worth smuggling begin. Images and fonts are not.
 var files = []struct{ magic, extension string }{
 	{"PK\x03\x04", ".zip"}, {"MZ", ".exe"}, {"\x7fELF", ""}, {"\xcf\xfa\xed\xfe", ""}, {"%PDF-", ".pdf"}, {"\xd0\xcf\x11\xe0", ""},
 	{"7z\xbc\xaf", ".7z"}, {"Rar!", ".rar"}, {"\x1f\x8b\x08", ".gz"}, {"MSCF", ".cab"}, {"L\x00\x00\x00\x01\x14", ".lnk"}, {`{\rt`, ".rtf"},
-	{"\xe4\x52\x5c\x7b", ".one"}, {"conectix", ".vhd"}, {"vhdxfile", ".vhdx"}, {"#!/", ""}, {"@echo", ".cmd"},
+	{"\xe4\x52\x5c\x7b", ".one"}, {"ActiveMime", ".mso"}, {"conectix", ".vhd"}, {"vhdxfile", ".vhdx"}, {"#!/", ""}, {"@echo", ".cmd"},
 	{"<!doctype h", ".html"}, {"<html", ".html"}, {"<script", ".html"}, {"<head", ".html"}, {"<body", ".html"}, {"<meta", ".html"},
 }
 
