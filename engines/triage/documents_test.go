@@ -41,6 +41,7 @@ func TestWhatDocumentsDo(t *testing.T) {
 		"OOXML object from a web page": {sample: fixture.Word("", `<Relationship Type="x/oleObject" Target="`+address+`.html!" TargetMode="External"/>`),
 			findings: "object " + address + ".html!", level: report.Suspicious},
 		"slide that starts a program": {sample: fixture.Word(`<a:hlinkHover action="ppaction://program"/>`, ""), findings: "launch one of its links false", level: report.Suspicious},
+		"drawing":                     {[]byte(`<svg><path d="M1 2c0 1.52-.87 2.83-2.12 3.51.98.32 2.03.5"/></svg>`), "", "", report.NothingFound},
 		"newsletter": {[]byte(`<a href="https://example.net/?u=aHR0cHM6Ly9zaG9wLmV4YW1wbGUuY29tL3NhbGU">example.com</a>`),
 			"link https://example.net/?u=aHR0cHM6Ly9zaG9wLmV4YW1wbGUuY29tL3NhbGU example.com", "", report.Notable},
 		"Excel DDE": {sample: fixture.Word("", "", file("xl/externalLinks/externalLink1.xml", []byte(`<ddeLink ddeService="cmd" ddeTopic="/c echo"/>`))),

@@ -73,7 +73,7 @@ func TestBrokenMIMEKeepsItsAttachment(t *testing.T) {
 }
 
 func TestEachMailInAMailboxIsAChild(t *testing.T) {
-	one := "From a@example.com Tue Mar  3 09:00:02 2026\nFrom: a@example.com\nSubject: Hi\n\nFrom here on, text.\n"
+	one := "From a@example.com Tue Mar  3 09:00:02 2026\nFrom: a@example.com\nSubject: Hi\n\nFrom here on, text.\n\n"
 	equal(t, "contents", contents(examine(t, []byte(one+one))), ">mail-1.eml:mail >>body.txt:text >mail-2.eml:mail >>body.txt:text")
 }
 

@@ -180,8 +180,9 @@ func (r *run) pass(n *node, format format, facts *sample.Facts) {
 	}
 	facts.SuspiciousImports = suspiciousImports(facts)
 	kind := facts.Format
-	if kind == "html" || kind == "svg" { // for the scripts in it
-		kind = "script"
+	if kind == "html" || kind == "svg" {
+		dropCoordinates(n.Data, facts)
+		kind = "script" // for the scripts in it
 	}
 	facts.Capabilities = rules.Match(r.rules, kind, r.observe(facts, found))
 }

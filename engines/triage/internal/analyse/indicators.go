@@ -1,6 +1,7 @@
 package analyse
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -19,6 +20,18 @@ func dropVocabularies(facts *sample.Facts) {
 	facts.IOCs = slices.DeleteFunc(facts.IOCs, func(i report.Indicator) bool {
 		host, _, _ := strings.Cut(strings.TrimPrefix(i.Value, "http://"), "/")
 		return slices.Contains(vocabularies, host)
+	})
+}
+
+// dropCoordinates leaves out the numbers in a drawing, which run together like an IP address.
+func dropCoordinates(d sample.Data, facts *sample.Facts) {
+	const longestPath = 16 << 10
+	facts.IOCs = slices.DeleteFunc(facts.IOCs, func(i report.Indicator) bool {
+		if i.Type != report.IPv4 {
+			return false
+		}
+		before := d.At(max(i.Offset-longestPath, 0), min(i.Offset, longestPath))
+		return bytes.HasSuffix(before[:max(bytes.LastIndexAny(before, `"':<`), 0)], []byte(" d="))
 	})
 }
 

@@ -17,22 +17,20 @@ import (
 // Add records a link with its real target. One that stays inside the document is left out.
 func Add(facts *sample.Facts, kind, target, text string) {
 	const longestText = 300
-	// Browsers drop these wherever they stand.
-	target = strings.TrimSpace(strings.Map(func(r rune) rune {
-		if r < ' ' {
-			return -1
-		}
-		return r
-	}, sample.Clip(target, 4*sample.MaxName)))
-	if scheme, _, _ := strings.Cut(strings.ToLower(target), ":"); target == "" || target[0] == '#' || scheme == "cid" || scheme == "data" {
+	scheme, _, _ := strings.Cut(target, ":")
+	if target = strings.TrimSpace(target); target == "" || target[0] == '#' || strings.EqualFold(scheme, "cid") || strings.EqualFold(scheme, "data") {
 		return
 	}
-	l := report.Link{Kind: kind, Target: sample.Clip(unwrap(target), sample.MaxName), Text: sample.Clip(strings.Join(strings.Fields(text), " "), longestText)}
-	if written := sample.Clip(target, sample.MaxName); l.Target != written {
-		l.Wrapped = written
+	l := report.Link{Kind: kind, Target: target[:min(len(target), 4*sample.MaxName)], Text: sample.Clip(strings.Join(strings.Fields(text), " "), longestText)}
+	if !facts.NewLink(l) {
+		return
 	}
-	l.Misleading = misleads(l)
-	facts.Link(l)
+	written := strings.Join(strings.FieldsFunc(l.Target, func(r rune) bool { return r < ' ' }), "") // browsers drop these wherever they stand
+	if l.Target = unwrap(written); l.Target != written {
+		l.Wrapped = sample.Clip(written, sample.MaxName)
+	}
+	l.Target, l.Misleading = sample.Clip(l.Target, sample.MaxName), misleads(l)
+	facts.Links = append(facts.Links, l)
 }
 
 // InText records the URLs that stand in plain text.

@@ -61,12 +61,16 @@ func mailboxMembers(b []byte) (mails []archive.Member) {
 	for at := 0; at < len(b) && len(mails) <= maxParts; {
 		if next := bytes.Index(b[at:], []byte("\nFrom ")); next < 0 {
 			at = len(b)
-		} else if at += next + 1; !Is(sample.Bytes(b[at:min(at+16<<10, len(b))])) {
+		} else if at += next + 1; !followsBlankLine(b[:at]) || !Is(sample.Bytes(b[at:])) {
 			continue
 		}
 		mails, start = append(mails, archive.Held(fmt.Sprintf("mail-%d.eml", len(mails)+1), b[start:at])), at
 	}
 	return mails
+}
+
+func followsBlankLine(before []byte) bool {
+	return bytes.HasSuffix(before, []byte("\n\n")) || bytes.HasSuffix(before, []byte("\n\r\n"))
 }
 
 // describe reports on a message, and returns its bodies and attachments.

@@ -15,6 +15,9 @@ import (
 	"glovebox/engines/triage/report"
 )
 
+// longestBase bounds what is put before every relative address.
+const longestBase = 512
+
 // page is a document as far as it has been read.
 type page struct {
 	facts *sample.Facts
@@ -78,7 +81,7 @@ func (p *page) open(t tag) {
 			p.facts.Action(report.ActionDownload, name, false)
 		}
 	case "base":
-		p.base = cmp.Or(p.base, sample.Clip(href, sample.MaxName))
+		p.base = cmp.Or(p.base, sample.Clip(href, longestBase))
 	case "form":
 		p.form = sample.Clip(t.get("action"), sample.MaxName)
 		p.link(report.LinkForm, p.form, "")
@@ -129,8 +132,10 @@ func (p *page) characters(text []byte) {
 }
 
 func (p *page) closeAnchor() {
-	p.link(report.LinkPlain, p.href, string(p.text.Bytes()[p.hrefText:]))
-	p.href, p.hrefText = "", p.text.Len()
+	if p.href != "" {
+		p.link(report.LinkPlain, p.href, string(p.text.Bytes()[p.hrefText:]))
+	}
+	p.href = ""
 }
 
 // link leaves out relative addresses, which lead nowhere in a file that has no base.

@@ -15,18 +15,19 @@ const (
 	maxActions  = 200
 )
 
-// Link records a link, once.
-func (f *Facts) Link(l report.Link) {
-	switch {
-	case f.links[l]:
-	case len(f.Links) == maxLinks:
-		f.Capped("links", maxLinks)
-	case f.Room(l.Target, l.Text, l.Wrapped):
-		if f.links == nil {
-			f.links = map[report.Link]bool{}
-		}
-		f.links[l], f.Links = true, append(f.Links, l)
+// NewLink reports whether a link, as it is written, is still to be added to Links.
+func (f *Facts) NewLink(l report.Link) bool {
+	if f.links[l] || len(f.links) > maxLinks {
+		return false
 	}
+	if f.links == nil {
+		f.links = map[report.Link]bool{}
+	}
+	if f.links[l] = true; len(f.links) > maxLinks {
+		f.Capped("links", maxLinks)
+		return false
+	}
+	return f.Room(l.Target, l.Text)
 }
 
 // Action records an action, once.
