@@ -215,12 +215,19 @@ func (s *scale) contents(children []*report.Child) int {
 	const named = 3
 	slices.SortStableFunc(children, func(a, b *report.Child) int { return b.Assessment.Score - a.Assessment.Score })
 	score := 0
+	own := s.score()
 	for _, c := range children[:min(len(children), named)] {
-		if a := c.Assessment; a.Score > 0 {
-			if !slices.ContainsFunc(s.reasons, func(r reason) bool { return r.text == a.Reasons[0] }) || a.Score > s.score() { // as a mail's is its body's
-				s.add(a.Score, "holds %.80q, which is %s: %s", c.Path, a.Level, a.Reasons[0])
-			}
-			score = max(score, a.Score)
+		a := c.Assessment
+		if a.Score == 0 {
+			break
+		}
+		score = max(score, a.Score)
+		switch deeper, isChain := strings.CutPrefix(a.Reasons[0], `holds "`); {
+		case isChain:
+			s.add(a.Score, `holds %.80q > "%s`, c.Path, deeper)
+		case a.Score <= own && slices.ContainsFunc(s.reasons, func(r reason) bool { return r.text == a.Reasons[0] }): // a mail has its body's reasons
+		default:
+			s.add(a.Score, "holds %.80q, which is %s: %s", c.Path, a.Level, a.Reasons[0])
 		}
 	}
 	return score
