@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -99,7 +100,8 @@ func (w *webServer) send(request, token string, body io.Reader, headers ...strin
 		r.Header.Set(headers[i], headers[i+1])
 	}
 	r.Host = r.Header.Get("Host")
-	resp, err := http.DefaultClient.Do(r)
+	// An event stream that should have been refused would never end.
+	resp, err := (&http.Client{Timeout: time.Minute}).Do(r)
 	if err != nil {
 		w.tb.Fatal(err)
 	}
