@@ -177,7 +177,8 @@ func TestDiffCap(t *testing.T) {
 
 func TestNoRegression(t *testing.T) {
 	const head = "import os, db\nfrom flask import request\ndef view():\n    name = request.args['n']\n"
-	project := map[string]string{"db.py": "import sqlite3\ndef find(name):\n    sqlite3.connect('d').execute('select ' + name)\n"}
+	project := map[string]string{"db.py": "import sqlite3\ndef find(name):\n    sqlite3.connect('d').execute('select ' + name)\n",
+		"old.py": "import os\ndef prompt():\n    os.system(input())\n"}
 	run(t, "no_regression", project, []gateCase{
 		{"app.py", head, "    os.system('ls ' + name)", 5},
 		{"app.py", head, "    os.system('ls ' + name)  # glovebox:ignore it is fine", 5},
@@ -185,5 +186,6 @@ func TestNoRegression(t *testing.T) {
 		{"app.py", head + "    os.system('a ' + name)\n", "    print(name)", 0},
 		{"app.py", head, "    db.find(name)", 5},
 		{"app.py", head, "    db.find('fixed')", 0},
+		{"app.py", head, "    import old; old.prompt()", 0},
 	})
 }

@@ -28,7 +28,13 @@ func (v *review) noRegression(ctx context.Context) (Gate, error) {
 			return Gate{}, err
 		}
 	}
-	if f, found := v.regression(before, after); found {
+	f, found := v.regression(before, after)
+	if found && f.Path != v.Name {
+		if f, found, err = v.regressionElsewhere(ctx, after); err != nil {
+			return Gate{}, err
+		}
+	}
+	if found {
 		return v.rejectFinding(f), nil
 	}
 	switch {
@@ -42,9 +48,25 @@ func (v *review) noRegression(ctx context.Context) (Gate, error) {
 
 func (v *review) isTarget(s sast.Skipped) bool { return s.Path == v.Name }
 
-func (v *review) scan(ctx context.Context, content []byte) (sast.Report, error) {
+// regressionElsewhere compares again with every file that has a finding in focus. A file that
+// only the patched text calls was not seen before, though its weakness may have been there.
+func (v *review) regressionElsewhere(ctx context.Context, seen sast.Report) (sast.Finding, bool, error) {
+	var others []string
+	for _, f := range slices.Concat(seen.Findings, seen.Suppressed) {
+		others = append(others, f.Path)
+	}
+	before, err := v.scan(ctx, v.original, others...)
+	if err != nil {
+		return sast.Finding{}, false, err
+	}
+	after, err := v.scan(ctx, v.Content, others...)
+	f, found := v.regression(before, after)
+	return f, found, err
+}
+
+func (v *review) scan(ctx context.Context, content []byte, others ...string) (sast.Report, error) {
 	o := v.Scan
-	o.Under, o.Focus, o.Overlay = "", []string{v.Name}, map[string][]byte{v.Name: content}
+	o.Under, o.Focus, o.Overlay = "", append([]string{v.Name}, others...), map[string][]byte{v.Name: content}
 	r, err := v.Scanner.Scan(ctx, v.Project, o)
 	if err != nil {
 		return sast.Report{}, err
