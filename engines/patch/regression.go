@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"glovebox/engines/sast"
 )
 
@@ -17,26 +19,26 @@ func (v *review) noRegression(ctx context.Context) (Gate, error) {
 	if v.new.Language == "" && path.Ext(v.Name) != ".properties" {
 		return pass("the scanner does not read this kind of file"), nil
 	}
-	after, err := v.scan(ctx, v.Content)
+	before, after, err := v.scanBoth(ctx, []string{v.Name})
 	if err != nil {
 		return Gate{}, err
 	}
-	var before sast.Report
-	unseen := slices.IndexFunc(after.Skipped, v.isTarget)
-	if len(after.Findings)+len(after.Suppressed) > 0 || unseen >= 0 {
-		if before, err = v.scan(ctx, v.original); err != nil {
-			return Gate{}, err
-		}
-	}
 	f, found := v.regression(before, after)
 	if found && f.Path != v.Name {
-		if f, found, err = v.regressionElsewhere(ctx, after); err != nil {
+		// A file that only the patched text calls was not seen before, though its weakness may have been there.
+		focus := []string{v.Name}
+		for _, f := range slices.Concat(after.Findings, after.Suppressed) {
+			focus = append(focus, f.Path)
+		}
+		if before, after, err = v.scanBoth(ctx, focus); err != nil {
 			return Gate{}, err
 		}
+		f, found = v.regression(before, after)
 	}
 	if found {
 		return v.rejectFinding(f), nil
 	}
+	unseen := slices.IndexFunc(after.Skipped, v.isTarget)
 	switch {
 	case unseen < 0:
 		return pass("no new weakness"), nil
@@ -48,34 +50,25 @@ func (v *review) noRegression(ctx context.Context) (Gate, error) {
 
 func (v *review) isTarget(s sast.Skipped) bool { return s.Path == v.Name }
 
-// regressionElsewhere compares again with every file that has a finding in focus. A file that
-// only the patched text calls was not seen before, though its weakness may have been there.
-func (v *review) regressionElsewhere(ctx context.Context, seen sast.Report) (sast.Finding, bool, error) {
-	var others []string
-	for _, f := range slices.Concat(seen.Findings, seen.Suppressed) {
-		others = append(others, f.Path)
+// scanBoth scans the project without the patch and with it, side by side, since one analysis uses one core.
+func (v *review) scanBoth(ctx context.Context, focus []string) (before, after *sast.Report, err error) {
+	scans, ctx := errgroup.WithContext(ctx)
+	start := func(report **sast.Report, content []byte) {
+		o := v.Scan
+		o.Under, o.Focus, o.Overlay = "", focus, map[string][]byte{v.Name: content}
+		scans.Go(func() (err error) {
+			*report, err = v.Scanner.Scan(ctx, v.Project, o)
+			return err
+		})
 	}
-	before, err := v.scan(ctx, v.original, others...)
-	if err != nil {
-		return sast.Finding{}, false, err
-	}
-	after, err := v.scan(ctx, v.Content, others...)
-	f, found := v.regression(before, after)
-	return f, found, err
-}
-
-func (v *review) scan(ctx context.Context, content []byte, others ...string) (sast.Report, error) {
-	o := v.Scan
-	o.Under, o.Focus, o.Overlay = "", append([]string{v.Name}, others...), map[string][]byte{v.Name: content}
-	r, err := v.Scanner.Scan(ctx, v.Project, o)
-	if err != nil {
-		return sast.Report{}, err
-	}
-	return *r, nil
+	start(&before, v.original)
+	start(&after, v.Content)
+	err = scans.Wait()
+	return before, after, err
 }
 
 // regression returns the finding that is most likely the added one.
-func (v *review) regression(before, after sast.Report) (sast.Finding, bool) {
+func (v *review) regression(before, after *sast.Report) (sast.Finding, bool) {
 	type kind struct {
 		cwe  int
 		path string

@@ -135,6 +135,9 @@ func (s *Scanner) unit(ctx context.Context, name string, data []byte) (*unit, er
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if first := s.units[key]; first != nil { // another scan was quicker
+		return first, nil
+	}
 	if s.size += len(u.source); s.units == nil || s.size > maxCached {
 		s.units, s.size = map[unitKey]*unit{}, len(u.source)
 	}
